@@ -17,7 +17,7 @@ from partface.evaluation import damage
 from partface.gallery.api import Gallery
 from partface.media.encoding import write_clip
 from partface.media.pictures import read_picture
-from partface.models import mobilefacenet
+from partface.models import catalogue, converted
 from partface.report.clips import draw_clip
 from partface.report.sheet import Answer
 from partface.types import Pixels, Sighting
@@ -75,7 +75,7 @@ def orl_people() -> dict[str, list[Path]]:
 
 def default_method() -> str:
     """`fused` only if that needs no download."""
-    return "fused" if mobilefacenet.installed_path() else "local"
+    return "fused" if converted.installed_path(catalogue.DEFAULT) else "local"
 
 
 def make_material(out: Path) -> Material:

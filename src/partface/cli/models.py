@@ -17,19 +17,18 @@ def models(
     format: FormatOption = "table",
 ) -> None:
     """List the models, with their origins and licences."""
-    from partface.models import catalogue, mobilefacenet
-    from partface.models.download import checked
+    from partface.models import catalogue, converted
     from partface.models.embedding import load_network
     from partface.models.runtime import SHIPPED
 
     if download:
         load_network(network, retry=True)
-        checked(catalogue.YUNET, retry=True)
+        converted.session(catalogue.YUNET, "cpu", retry=True)
     elif network:
         raise typer.BadParameter("It says what to fetch, so it needs --download.", param_hint="--network")
     files = {model: catalogue.existing(SHIPPED / f"{model.name}.onnx") for model in catalogue.SHIPPED}
-    files[catalogue.DEFAULT] = mobilefacenet.installed_path()
-    files |= {model: catalogue.find(model.origin) for model in (catalogue.YUNET, *catalogue.PRESETS)}
+    files |= {model: converted.installed_path(model) for model in (catalogue.DEFAULT, catalogue.YUNET)}
+    files |= {model: catalogue.find(model.origin) for model in catalogue.PRESETS}
     fields = ["name", "status", "licence", "purpose", "origin", "path"]
     rows = (
         {**vars(model), "status": "installed" if file else "absent", "path": file and str(file)}

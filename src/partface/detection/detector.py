@@ -9,7 +9,7 @@ import numpy as np
 
 from partface import frame
 from partface.detection.crops import reduced
-from partface.detection.proposals import Proposal, strongest
+from partface.detection.proposals import Proposal, peaks, strongest
 from partface.models.runtime import SHIPPED, open_session
 from partface.parallel import ordered_map
 from partface.types import FRAME, Array, Device, Pixels
@@ -76,9 +76,8 @@ class Detector:
         left, top = max(tile.left - OVERLAP, 0), max(tile.top - OVERLAP, 0)
         part = padded(tile.level[top : tile.top + TILE + OVERLAP, left : tile.left + TILE + OVERLAP])
         cells = self._cells(part)
-        logits, proposals = cells[0], []
-        peaks = (logits > LEAST_LOGIT) & (logits == cv2.dilate(logits, np.ones((3, 3), np.uint8)))
-        for row, column in np.argwhere(peaks).tolist():
+        proposals = []
+        for row, column in peaks(cells[0], LEAST_LOGIT):
             x, y = left + (column + 0.5) * STRIDE - 0.5, top + (row + 0.5) * STRIDE - 0.5
             # A cell just past the seam counts too, as the two tiles may disagree on which cell is the peak.
             if max(abs(x - tile.left - TILE / 2), abs(y - tile.top - TILE / 2)) > TILE / 2 + STRIDE:

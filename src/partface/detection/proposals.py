@@ -2,9 +2,13 @@
 
 from typing import NamedTuple
 
+import cv2
+import numpy as np
+
 from partface import frame
 from partface.types import Array
 
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 UNSEEN = -2.0
 """The logit that stands for a detector which proposed nothing there."""
 _WORTH_A_LOOK = -0.9, -0.3
@@ -24,6 +28,12 @@ class Paired(NamedTuple):
     to_frame: Array
     ours: float
     yunet: float
+
+
+def peaks(scores: Array, least: float) -> list[tuple[int, int]]:
+    """The row and column of each cell above `least` that none of its neighbours beats."""
+    rows, columns = ((scores > least) & (scores == cv2.dilate(scores, _NEIGHBOURS))).nonzero()
+    return list(zip(rows.tolist(), columns.tolist(), strict=True))
 
 
 def strongest(proposals: list[Proposal]) -> list[Proposal]:

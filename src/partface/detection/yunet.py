@@ -2,30 +2,27 @@
 
 import math
 
-import cv2
 import numpy as np
 
 from partface import frame
 from partface.detection.crops import reduced
 from partface.detection.detector import SMALLEST, padded
-from partface.detection.proposals import Proposal, strongest
-from partface.models import catalogue
-from partface.models.download import checked
-from partface.models.runtime import open_session
+from partface.detection.locator import with_alpha
+from partface.detection.proposals import Proposal, peaks, strongest
+from partface.models import catalogue, converted
 from partface.types import Array, Device, Pixels
 
 STRIDES = 8, 16, 32
 LONGEST_SIDE = 1280
 """A larger picture is reduced to this, as YuNet takes several times as long as our detector for each pixel."""
 LEAST_SCORE = 0.35
-_OUTPUTS = [f"{kind}_{stride}" for stride in STRIDES for kind in ("cls", "obj", "kps")]
 
 
 class YuNet:
     """Raises ModelError, saying how to get it, if it cannot be had."""
 
     def __init__(self, device: Device, retry: bool = False) -> None:
-        self._session = open_session(checked(catalogue.YUNET, retry), device)
+        self._session = converted.session(catalogue.YUNET, device, retry)
 
     def propose(self, picture: Pixels, smallest: float = SMALLEST) -> list[Proposal]:
         """Proposals for faces of at least `smallest` pixels, the strongest first."""
@@ -43,26 +40,28 @@ class YuNet:
     def landmarks(self, picture: Pixels) -> list[tuple[Array, float]]:
         """The (5, 2) landmarks and the score of each cell that beats its neighbours; a face may have several."""
         faces = []
-        for stride, (scores, offsets) in zip(STRIDES, self._cells(padded(picture)), strict=True):
-            peaks = (scores > LEAST_SCORE) & (scores == cv2.dilate(scores, np.ones((3, 3), np.uint8)))
-            faces += [((offsets[y, x] + [x, y]) * stride, float(scores[y, x])) for y, x in np.argwhere(peaks).tolist()]
+        for stride, cells in zip(STRIDES, self._cells(padded(picture)), strict=True):
+            scores = _scores(cells)
+            for y, x in peaks(scores, LEAST_SCORE):
+                faces.append(((cells[y, x, 2:12].reshape(5, 2) + np.array([x, y])) * stride, float(scores[y, x])))
         return faces
 
     def logits(self, picture: Pixels) -> Array:
         """(rows, columns) for small faces, in a picture of whole cells."""
-        return _logit(self._cells(picture)[0][0])
+        return _logit(_scores(self._cells(picture)[0]))
 
-    def _cells(self, pixels: Pixels) -> list[tuple[Array, Array]]:
-        """For each stride, the (rows, columns) scores and the (rows, columns, 5, 2) landmarks from each cell."""
-        planes = np.ascontiguousarray(pixels.transpose(2, 0, 1)[None, ::-1], np.float32)  # Blue first, 0 to 255.
-        outputs, levels = self._session.run(_OUTPUTS, {"input": planes}), []
-        for level, stride in enumerate(STRIDES):
-            is_face, is_object, offsets = outputs[3 * level : 3 * level + 3]
-            scores = np.sqrt(is_face * is_object).reshape(len(pixels) // stride, -1).clip(0.001, 0.999)
-            levels.append((scores, offsets.reshape(*scores.shape, 5, 2)))
-        return levels
+    def _cells(self, pixels: Pixels) -> list[Array]:
+        """For each stride, (rows, columns, 16): two logits, then the landmarks as seen from the cell."""
+        return [each[0] for each in self._session.run(None, {"pictures": with_alpha(pixels)[None]})]
+
+
+def _scores(cells: Array) -> Array:
+    """The geometric mean of two chances: that there is an object, and that it is a face."""
+    scores: Array = ((1 + np.exp(-cells[..., 0])) * (1 + np.exp(-cells[..., 1]))) ** -0.5
+    return scores
 
 
 def _logit(scores: Array) -> Array:
+    scores = np.minimum(np.maximum(scores, 0.001), 0.999)
     logits: Array = np.log(scores / (1 - scores))
     return logits

@@ -3,37 +3,62 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
 
+import cv2
 import numpy as np
 import onnxruntime
 
 from partface.errors import ModelError, UsageError
-from partface.models import catalogue, mobilefacenet
+from partface.models import catalogue, converted
 from partface.models.runtime import open_session
 from partface.models.specs import Spec, locate, parse
 from partface.types import Array, Device
 
-_LARGEST = 1024
+_DEFAULT_SIDE, _LARGEST = 112, 1024
+_BRIGHT, _GLINTS, _MOST_GAIN = 235, 0.005, 8
 
 
+@dataclass(frozen=True)
 class Network:
-    """Channels may come first or last, as the model's input says. Any number of threads may use it at once."""
+    """Any number of threads may use it at once."""
 
-    def __init__(self, session: onnxruntime.InferenceSession, spec: Spec, sha256: str) -> None:
-        self._session, self._spec = session, spec
-        (self._input,) = session.get_inputs()
-        self._channels_last = self._input.shape[3] == 3
-        self.side = _side(spec, self._input.shape[2])
-        self.fingerprint = f"{sha256[:16]}-{self.side}-{spec.mean}-{spec.std}-{'bgr' if spec.bgr else 'rgb'}"
-        """Changes whenever `embed` would, but not with the device, which only rounds differently."""
+    session: onnxruntime.InferenceSession
+    side: int
+    fingerprint: str
+    """Changes whenever `embed` would, but not with the device, which only rounds differently."""
+    as_input: Callable[[Array], Array]
+
+    @cached_property
+    def _input(self) -> str:
+        (only,) = self.session.get_inputs()
+        return str(only.name)
 
     def embed(self, square: Array) -> Array:
-        """(side, side, 3 or 4) uint8 RGB of a face in ArcFace's square -> (d,) float32, of any length."""
-        colours = square[..., 2::-1] if self._spec.bgr else square[..., :3]
-        values = np.ascontiguousarray(colours if self._channels_last else colours.transpose(2, 0, 1), np.float32)
-        values = (values[None] - self._spec.mean) / self._spec.std
-        embedding: Array = self._session.run(None, {self._input.name: values})[0].ravel().astype(np.float32)
+        """(side, side, 3) uint8 RGB of a face in ArcFace's square -> (d,) float32, of any length."""
+        outputs = self.session.run(None, {self._input: self.as_input(square)[None]})
+        embedding: Array = outputs[0].ravel().astype(np.float32)
         return embedding
+
+
+def brightened(square: Array) -> Array:
+    """What the default network takes: RGBA at full brightness, as 8 bits would round a dark face's detail away."""
+    gain = min(max(_BRIGHT / max(_brightest(square), 1), 1), _MOST_GAIN)
+    return cv2.cvtColor(cv2.convertScaleAbs(square, alpha=gain), cv2.COLOR_RGB2RGBA)
+
+
+def _brightest(square: Array) -> int:
+    """The level that all but a few glints stay under."""
+    below = cv2.calcHist([square.reshape(len(square), -1)], [0], None, [256], [0, 256]).cumsum()
+    return int(below.searchsorted((1 - _GLINTS) * square.size))
+
+
+def _normalised(spec: Spec, channels_last: bool, square: Array) -> Array:
+    colours = square[..., ::-1] if spec.bgr else square
+    values = np.ascontiguousarray(colours if channels_last else colours.transpose(2, 0, 1), np.float32)
+    return (values - spec.mean) / spec.std
 
 
 def _side(spec: Spec, declared: int | str | None) -> int:
@@ -50,7 +75,10 @@ def _users_own(spec: Spec, device: Device, retry: bool) -> Network:
     try:
         with file.open("rb") as stream:
             sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
-        network = Network(open_session(file, device), spec, sha256)
+        shape = (session := open_session(file, device)).get_inputs()[0].shape
+        side, order = _side(spec, shape[2]), "bgr" if spec.bgr else "rgb"
+        fingerprint = f"{sha256[:16]}-{side}-{spec.mean}-{spec.std}-{order}"
+        network = Network(session, side, fingerprint, partial(_normalised, spec, shape[3] == 3))
         trial = network.embed(np.zeros((network.side, network.side, 3), np.uint8))
     except (ModelError, UsageError):
         raise
@@ -69,6 +97,6 @@ def load_network(network: str | None = None, device: Device = "cpu", retry: bool
     A download that failed recently is tried again only with `retry`.
     """
     if network is None or network == catalogue.DEFAULT.name:
-        spec = Spec(catalogue.DEFAULT.name, mean=127.5, std=127.5)
-        return Network(mobilefacenet.session(device, retry), spec, catalogue.DEFAULT.sha256)
+        session = converted.session(catalogue.DEFAULT, device, retry)
+        return Network(session, _DEFAULT_SIDE, converted.version(catalogue.DEFAULT), brightened)
     return _users_own(parse(network), device, retry)

@@ -6,22 +6,22 @@ repository. This reads the fields that this one network uses, from a file whose 
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import onnx
 from flatbuffers import number_types
 from flatbuffers.table import Table
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto
 
+from partface.models.graphs import Graph
 from partface.types import Array
 
 _HEADER_BYTES = 16
 _LANES = 16
 """Filters are stored for a processor that works on this many at once, and data in blocks of this many bytes."""
 _INTEGER_TYPES: dict[int, str] = {TensorProto.INT8: "i1", TensorProto.INT32: "<i4"}
-_SIDE = 112
+_SIDE, _LAST_SIDE = 112, 7
 
 # The slots of the schema's tables.
 _MODEL_GRAPH = 7
@@ -89,43 +89,23 @@ def _convolution_settings(node: _Record) -> dict[str, Any]:
     return {"group": attributes["group"].integer(_ATTRIBUTE_INTEGER), **settings}
 
 
-def _prelu(source: str, target: str, slopes: Array, tensors: dict[str, Array]) -> Iterator[onnx.NodeProto]:
-    """PRelu(x) = (1 - a) Relu(x) + a x. ONNX Runtime's own PRelu would take more time than all the convolutions."""
-    tensors[f"{target}.rest"], tensors[f"{target}.slopes"] = 1 - slopes[:, None], slopes[:, None]
-    yield helper.make_node("Relu", [source], [f"{target}.relu"])
-    yield helper.make_node("Conv", [f"{target}.relu", f"{target}.rest"], [f"{target}.high"], group=len(slopes))
-    yield helper.make_node("Conv", [source, f"{target}.slopes"], [f"{target}.low"], group=len(slopes))
-    yield helper.make_node("Add", [f"{target}.high", f"{target}.low"], [target])
-
-
-def _nodes(graph: _Record, tensors: dict[str, Array]) -> Iterator[onnx.NodeProto]:
-    for node in graph.records(_GRAPH_NODES):
-        kind, inputs, outputs = node.text(_NODE_TYPE), node.texts(_NODE_INPUTS), node.texts(_NODE_OUTPUTS)
-        if kind == "Conv":
-            yield helper.make_node(kind, inputs, outputs, **_convolution_settings(node))
-        elif kind == "PRelu":
-            yield from _prelu(inputs[0], outputs[0], tensors.pop(inputs[1]), tensors)
-        elif kind == "Gemm":
-            tensors[inputs[1]] = tensors[inputs[1]][:, :, 0, 0]
-            yield helper.make_node(kind, inputs, outputs, transB=1)
-        else:
-            # The file's Transpose puts channels first, where ONNX has them already.
-            yield helper.make_node("Identity" if kind == "Transpose" else kind, inputs, outputs)
-
-
-def to_onnx(file: bytes) -> bytes:
-    """A model from (n, 3, 112, 112) faces, as (RGB - 127.5) / 127.5, to their (n, 512) embeddings."""
-    graph = _Record(file[_HEADER_BYTES:], 0).record(_MODEL_GRAPH)
-    tensors = {tensor.text(_TENSOR_NAME): _values(tensor) for tensor in graph.records(_GRAPH_TENSORS)}
-    nodes = list(_nodes(graph, tensors))
-    converted = helper.make_graph(
-        nodes,
-        "MobileFaceNet",
-        [helper.make_tensor_value_info(nodes[0].input[0], TensorProto.FLOAT, ["n", 3, _SIDE, _SIDE])],
-        [helper.make_tensor_value_info(nodes[-1].output[0], TensorProto.FLOAT, ["n", None])],
-        [numpy_helper.from_array(values, name) for name, values in tensors.items()],
-    )
-    model: bytes = helper.make_model(
-        converted, opset_imports=[helper.make_opsetid("", 17)], ir_version=8
-    ).SerializeToString()
-    return model
+def to_onnx(file: bytes) -> onnx.ModelProto:
+    """A model from (n, 112, 112, 4) RGBA faces to their (n, 1, 1, 512) embeddings."""
+    published, graph = _Record(file[_HEADER_BYTES:], 0).record(_MODEL_GRAPH), Graph()
+    tensors = {tensor.text(_TENSOR_NAME): _values(tensor) for tensor in published.records(_GRAPH_TENSORS)}
+    nodes = published.records(_GRAPH_NODES)
+    picture, filters, bias = nodes[0].texts(_NODE_INPUTS)
+    # It takes (RGB - 127.5) / 127.5. A byte's zero must be whole, so the bias makes up the other half.
+    results = {picture: (last := graph.planes(1 / 127.5, 128))}
+    tensors[bias] = tensors[bias] + tensors[filters].sum((1, 2, 3)) / 255
+    tensors[filters] = np.pad(tensors[filters], [(0, 0), (0, 1), (0, 0), (0, 0)])
+    for node in nodes:
+        kind, names = node.text(_NODE_TYPE), node.texts(_NODE_INPUTS)
+        if kind == "Gemm":  # It reads channels first, and so is a convolution over the whole last layer.
+            matrix = tensors[names[1]]
+            last = graph.add("Conv", last, matrix.reshape(len(matrix), -1, _LAST_SIDE, _LAST_SIDE), tensors[names[2]])
+        elif kind in ("Conv", "PRelu", "Add"):
+            inputs = (results.get(name) or tensors[name] for name in names)
+            last = graph.add(kind, *inputs, **(_convolution_settings(node) if kind == "Conv" else {}))
+        results[node.texts(_NODE_OUTPUTS)[0]] = last
+    return graph.model([graph.channels_last(last)], ["n", _SIDE, _SIDE, 4])
