@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from partface.decision import ALIKE
 from partface.matching.embeddings import evenly, person_means
 from partface.matching.space import RUNNERS_UP, Points, chances, directions_of, gallery_scores, visible_of
 from partface.methods.protocol import Enrolled
@@ -23,6 +24,8 @@ REGIONS = 6
 _LEAST_SHOWN = 0.2
 _PARTIAL, _CLOSE, _MOST_CLOSE, _MOST_PHOTOS = 0.7, 0.05, 4, 4
 """With less than this visible, a few people whose cosines are this close are compared again, by a few photos each."""
+_SUBJECT = 1 / 3
+"""A face whose box covers more of its picture is what the user asks about, so even its unnamed candidates matter."""
 
 
 class EmbeddingIndex:
@@ -50,24 +53,30 @@ class EmbeddingIndex:
         # The cosine puts the right person first more often than the rarity, which says whether to believe it.
         people = np.argpartition(-cosines, wanted - 1)[:wanted]
         people = people[np.argsort(-cosines[people], kind="stable")]
-        if "shown" in probe:
-            close = people[:_MOST_CLOSE][cosines[people[:_MOST_CLOSE]] > cosines[people[0]] - _CLOSE]
-            people[: len(close)] = self._by_outline(probe, close, cosines[close]) if len(close) > 1 else close
         scores = cosines[people]
         if space := self._encoder.space:
             rarities = space.rarities(space.points(vector[None]), space.points(self._means[people]))[0]
+            close = np.count_nonzero(scores[:_MOST_CLOSE] > scores[0] - _CLOSE)
+            if close > 1 and "shown" in probe and (probe["share"] > _SUBJECT or self._in_reach(rarities, close)):
+                order = self._by_outline(probe, people[:close], scores[:close])
+                people[:close], rarities[:close] = people[order], rarities[order]
             scores = gallery_scores(rarities, len(cosines))
         return Ranking(people[:top], scores[:top], *probe["quality"].tolist())
 
+    def _in_reach(self, rarities: Array, close: int) -> bool:
+        """Whether any of the first few candidates would come near to being named, if they led."""
+        best_first = np.concatenate([np.sort(rarities[:close])[::-1], rarities[close:]])
+        return bool(gallery_scores(best_first, len(self._means))[0] >= ALIKE)
+
     def _by_outline(self, probe: Features, people: Array, cosines: Array) -> Array:
-        """The people in a better order, after their photos are embedded again showing only what the probe shows."""
+        """A better order of the people, after their photos are embedded again showing only what the probe shows."""
 
         def again(person: int) -> Array:
             squares = self._enrolled.read("square", np.array(evenly(self._faces_of(person), _MOST_PHOTOS)))
             return self._encoder.direction_in_outline(probe["shown"], squares)
 
         summed = cosines + np.stack([*ordered_map(again, people.tolist())]) @ directions_of(probe["vector"])
-        return people.take(np.argsort(-summed, kind="stable"))
+        return np.argsort(-summed, kind="stable")
 
     def _faces_of(self, person: int) -> Array:
         return np.arange(*np.searchsorted(self._enrolled.person, [person, person + 1]))
@@ -117,7 +126,9 @@ class EmbeddingMethod:
         partial = self.encoder.compares_outlines and encoded.visible < _PARTIAL
         # A set's frames together show more than the mean in its vector says.
         quality = np.array([encoded.visible, encoded.sharpness])
-        return {"vector": encoded.vector, "quality": quality, **({"shown": encoded.square.shown} if partial else {})}
+        share = np.array(math.prod(encoded.face.box[2:]) / math.prod(encoded.face.size))
+        outline = {"shown": encoded.square.shown, "share": share} if partial else {}
+        return {"vector": encoded.vector, "quality": quality, **outline}
 
     def index(self, enrolled: Enrolled) -> EmbeddingIndex:
         return EmbeddingIndex(self.encoder, enrolled)
