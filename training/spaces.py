@@ -83,7 +83,7 @@ def embedded(work: Path, method: str) -> np.ndarray:
         encoder = Encoder(load_network() if method == "fused" else Student("cpu"), None, lambda: Models().locator)
 
         def embed(square: Square) -> np.ndarray:
-            return np.r_[encoder.embedding(square, sharpness := square.sharpness()), sharpness].astype(np.float32)
+            return np.r_[encoder.embedding(square), square.sharpness()].astype(np.float32)
 
         np.save(file, [*ordered_map(embed, samples.load(work)[1])])
     return np.load(file)

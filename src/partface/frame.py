@@ -11,6 +11,9 @@ from partface.types import FRAME, Array, Box, Face, Placement, Size
 
 LANDMARKS = np.array([[46.5, 45.3], [103.5, 45.3], [75, 79.6], [50, 104.1], [100, 104.1]])
 """Eyes, nose and mouth corners of an average face."""
+_AS_COMPLEX = np.array([1, 1j])
+_COMPLEX_LANDMARKS = LANDMARKS @ _AS_COMPLEX
+_LANDMARKS_MIDDLE = _COMPLEX_LANDMARKS.mean()
 CENTRE = (FRAME - 1) / 2
 OVAL_CENTRE, OVAL_RADII = (CENTRE, 64.0), (61.0, 80.0)
 """From hairline to chin and from cheek to cheek."""
@@ -38,10 +41,10 @@ def moved(affine: Array, points: Array) -> Array:
 
 def from_landmarks(points: Array) -> Array:
     """The least-squares similarity that takes five (5, 2) landmarks into the frame."""
-    seen, wanted = points @ [1, 1j], LANDMARKS @ [1, 1j]
-    centred = seen - seen.mean()
-    turn = np.vdot(centred, wanted) / np.vdot(centred, centred)
-    shift = wanted.mean() - turn * seen.mean()
+    seen = points @ _AS_COMPLEX
+    centred = seen - (middle := seen.sum() / len(seen))
+    turn = complex(np.vdot(centred, _COMPLEX_LANDMARKS) / np.vdot(centred, centred))
+    shift = _LANDMARKS_MIDDLE - turn * middle
     return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
 
 
@@ -56,19 +59,23 @@ def pixels_across(to_frame: Array) -> float:
     return FRAME / math.sqrt(abs(a * d - b * c) + 1e-12)
 
 
+def _source_of(to_frame: Array, point: tuple[float, float]) -> tuple[float, float]:
+    (a, b, x), (c, d, y) = to_frame.tolist()
+    x, y, determinant = point[0] - x, point[1] - y, a * d - b * c
+    return (d * x - b * y) / determinant, (a * y - c * x) / determinant
+
+
 def centre_of(to_frame: Array) -> Array:
     """The (2,) point of the picture at the centre of the frame."""
-    centre: Array = invert(to_frame) @ [CENTRE, CENTRE, 1]
-    return centre
+    return np.array(_source_of(to_frame, (CENTRE, CENTRE)))
 
 
 def box_of(to_frame: Array, size: Size) -> Box:
     """The upright box round the face's oval, inside a picture of that size and never empty."""
-    back = invert(to_frame)
-    middle, reach = back @ [*OVAL_CENTRE, 1], np.hypot(*(back[:, :2] * OVAL_RADII).T)
-    (x, y), (right, bottom), (width, height) = (middle - reach).tolist(), (middle + reach).tolist(), size
-    x, y = min(max(round(x), 0), width - 1), min(max(round(y), 0), height - 1)
-    return x, y, max(min(round(right), width) - x, 1), max(min(round(bottom), height) - y, 1)
+    (x, y), (width, height) = _source_of(to_frame, OVAL_CENTRE), size
+    across, down = (math.hypot(a * OVAL_RADII[0], b * OVAL_RADII[1]) for a, b, _ in invert(to_frame).tolist())
+    left, top = min(max(round(x - across), 0), width - 1), min(max(round(y - down), 0), height - 1)
+    return left, top, max(min(round(x + across), width) - left, 1), max(min(round(y + down), height) - top, 1)
 
 
 def warped(pixels: Array, affine: Array, side: int) -> Array:
@@ -95,17 +102,14 @@ def firsts(to_frames: Sequence[Array], within: float) -> list[int]:
     """For each map, the first one of the same face: of about its size, and nearer than `within` of the smaller."""
     if len(to_frames) < 2:
         return list(range(len(to_frames)))
-    centres = np.array([centre_of(to_frame) for to_frame in to_frames])
+    centres = np.array([complex(*_source_of(to_frame, (CENTRE, CENTRE))) for to_frame in to_frames])
     sizes = np.array([pixels_across(to_frame) for to_frame in to_frames])
-    kept: list[int] = []
-    first = list(range(len(to_frames)))
-    for i, (centre, size) in enumerate(zip(centres, sizes, strict=True)):
-        near = np.hypot(*(centres[kept] - centre).T) < within * np.minimum(sizes[kept], size)
-        if (same := near & (np.abs(np.log(sizes[kept] / size)) < 0.8)).any():
-            first[i] = kept[same.argmax()]
-        else:
-            kept.append(i)
-    return first
+    first, reaches, logs = np.full(len(sizes), -1), within * sizes, np.log(sizes)
+    for i in range(len(first)):
+        if first[i] < 0:
+            near = np.abs(centres - centres[i]) < np.minimum(reaches, reaches[i])
+            first[near & (np.abs(logs - logs[i]) < 0.8) & (first < 0)] = i
+    return list(first.tolist())
 
 
 def distinct(to_frames: Sequence[Array], within: float) -> list[int]:

@@ -24,6 +24,12 @@ def with_company(opinions: Array, sizes: Array, first: Sequence[float]) -> Array
     return np.column_stack([opinions, np.log1p((apart < _SAME_SIZE).sum(1)), odd])
 
 
+def locator_needs(detectors: Sequence[float], weights: Sequence[Sequence[float]], logit: float) -> float:
+    """What the locator must say for a candidate to reach this logit, if the two detectors keep to their first word."""
+    constant, ours, yunet, locator, ours_again, yunet_again = weights[0]
+    return (logit - constant - (ours + ours_again) * detectors[0] - (yunet + yunet_again) * detectors[1]) / locator
+
+
 def logits(opinions: Array, sizes: Array, weights: Sequence[Sequence[float]]) -> Array:
     """(n,) of being a face, by the profile's weights without company and with it."""
     first, second = weights

@@ -48,7 +48,7 @@ def _tiles(picture: Pixels, smallest: float) -> Iterator[_Tile]:
 def padded(picture: Pixels) -> Array:
     """With black below and beside it, up to whole cells of the coarsest layer."""
     below, beside = (-side % COARSEST_STRIDE for side in picture.shape[:2])
-    return cv2.copyMakeBorder(picture, 0, below, 0, beside, cv2.BORDER_CONSTANT)
+    return cv2.copyMakeBorder(picture, 0, below, 0, beside, cv2.BORDER_CONSTANT) if below or beside else picture
 
 
 class Detector:

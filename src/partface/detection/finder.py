@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import cv2
@@ -11,7 +12,7 @@ from partface import frame
 from partface.detection import confidence, second_look
 from partface.detection.crops import LONGEST_SIDE, reduced
 from partface.detection.detector import SMALLEST, Detector
-from partface.detection.locator import Estimate, Locator, placement, with_alpha
+from partface.detection.locator import HOPELESS, Estimate, Locator, placement, with_alpha
 from partface.detection.proposals import UNSEEN, Paired, paired
 from partface.detection.yunet import YuNet
 from partface.models.profile import Profile
@@ -22,8 +23,10 @@ CROP_MARGIN = 1.7
 """The side of a face's crop, in frames."""
 LEAST_LOGIT = -6
 """What the locator must say of a proposal for its placement to mean anything."""
-_DOUBT, _DETECTOR_SURE = -4, 1.5
-"""The locator's doubt counts down to the first, and from the second the detectors need not look again."""
+_DOUBT = -4
+"""The locator's doubt counts down to this."""
+_NOT_WORTH_PLACING, _SURELY_NONE, _SURELY_A_FACE = -4, -3, 2.5
+"""Logits of a face before the detectors' second looks. Past them, more looks changed under 1% of training faces."""
 LEAST_SURE = 0.15
 """A little above even odds, as a false face costs the user more than a missed one that nobody could have named."""
 LEAST_SIZE = 0.8 * SMALLEST
@@ -187,33 +190,35 @@ class Finder:
             return wider.face
         return boxed.face
 
-    def _from_guess(self, cut: _Cut, to_frame: Array) -> Estimate:
-        return self._locator.settle(cut.rgba, self._locator.look_again(cut.rgba, _from_cut(cut, to_frame)))
+    def _from_guess(self, cut: _Cut, to_frame: Array, hopeless: float = HOPELESS) -> Estimate:
+        return self._locator.settle(cut.rgba, self._locator.look_again(cut.rgba, _from_cut(cut, to_frame)), hopeless)
 
     def candidates(self, picture: Pixels, smallest: float = SMALLEST) -> list[Candidate]:
         """Everything that a detector proposes and the locator can place, face or not."""
 
-        def placed(proposal: Paired) -> Candidate | None:
-            cut = _cut_around(picture, proposal.to_frame)
-            estimate = self._from_guess(cut, proposal.to_frame)
-            if estimate.logit < 0 < proposal.ours and proposal.yunet < 0:  # Perhaps only the angle was wrong.
-                turned = (self._from_guess(cut, frame.compose(turn, proposal.to_frame)) for turn in _TURNS)
-                estimate = next((each for each in turned if each.logit > CLEAR_LOGIT), estimate)
-            if estimate.logit < 0 < proposal.yunet:  # Where the locator sees no face, it cannot place one either.
-                estimate = estimate._replace(
-                    to_frame=_from_cut(cut, proposal.to_frame), logit=max(estimate.logit, _DOUBT)
-                )
-            found = _found(cut, estimate, LEAST_LOGIT)
-            if found is None or frame.pixels_across(found.to_frame) < LEAST_SIZE:
-                return None
-            locator, again = max(found.estimate.logit, _DOUBT), [proposal.ours, proposal.yunet]
-            if max(again) < _DETECTOR_SURE or locator < CLEAR_LOGIT:
-                again = self._second_looks(picture, found.to_frame)
-            return Candidate(found, [1, proposal.ours, proposal.yunet, locator, *again])
-
         yunets = self.yunet.propose(picture, smallest) if self.yunet else []
         proposals = paired(self._detector.propose(picture, smallest), yunets)
-        return list(filter(None, (ordered_map if len(proposals) > _WORTH_SPREADING else map)(placed, proposals)))
+        spread = ordered_map if len(proposals) > _WORTH_SPREADING else map
+        return list(filter(None, spread(partial(self._candidate, picture), proposals)))
+
+    def _candidate(self, picture: Pixels, proposal: Paired) -> Candidate | None:
+        """Each network is asked only while the answer is still open."""
+        cut, again = _cut_around(picture, proposal.to_frame), [proposal.ours, proposal.yunet]
+        needed = partial(confidence.locator_needs, again, self._weights)
+        hopeless = max(needed(_NOT_WORTH_PLACING), HOPELESS)
+        estimate = self._from_guess(cut, proposal.to_frame, hopeless)
+        if estimate.logit < 0 < proposal.ours and proposal.yunet < 0:  # Perhaps only the angle was wrong.
+            turned = (self._from_guess(cut, frame.compose(turn, proposal.to_frame), hopeless) for turn in _TURNS)
+            estimate = next((each for each in turned if each.logit > CLEAR_LOGIT), estimate)
+        if estimate.logit < 0 < proposal.yunet:  # Where the locator sees no face, it cannot place one either.
+            estimate = estimate._replace(to_frame=_from_cut(cut, proposal.to_frame), logit=max(estimate.logit, _DOUBT))
+        locator = max(estimate.logit, _DOUBT)
+        found = None if locator < needed(_SURELY_NONE) else _found(cut, estimate, LEAST_LOGIT)
+        if found is None or frame.pixels_across(found.to_frame) < LEAST_SIZE:
+            return None
+        if locator < needed(_SURELY_A_FACE):
+            again = self._second_looks(picture, found.to_frame)
+        return Candidate(found, [1, proposal.ours, proposal.yunet, locator, *again])
 
     def _second_looks(self, picture: Pixels, to_frame: Array) -> list[float]:
         cut = _cut_around(picture, to_frame, second_look.MARGIN)

@@ -19,13 +19,14 @@ SIDE, MARGIN = 64, 1.25
 CELLS = 16
 _EDGE = FRAME * (1 - MARGIN) / 2
 FRAME_TO_VIEW = frame.scaling(SIDE / FRAME / MARGIN, SIDE / FRAME / MARGIN, _EDGE, _EDGE)
-_VIEW_TO_UNIT = np.array([[2 / SIDE, 0, 1 / SIDE - 1], [0, 2 / SIDE, 1 / SIDE - 1]])
+_VIEW_TO_UNIT = np.array([[2 / SIDE, 0, 1 / SIDE - 1], [0, 2 / SIDE, 1 / SIDE - 1], [0, 0, 1]])
+_LAST_ROW = _VIEW_TO_UNIT[2:]
 _UNIT_TO_FRAME = np.array([[FRAME / 2, 0, frame.CENTRE], [0, FRAME / 2, frame.CENTRE]])
 _DOUBLE = frame.scaling(2, 2)
 _FRAME_TO_CELLS = frame.scaling(CELLS / FRAME, CELLS / FRAME)
 _IDENTITY: Array = np.eye(2, 3)
 _MIRROR: Array = np.array([[-1, 0, FRAME - 1], [0, 1, 0]])
-_HOPELESS = -4
+HOPELESS = -4
 """A logit that further looks seldom raise to that of a face."""
 _MOST_LOOKS, _SETTLED = 3, 7
 _CERTAIN, _EXACT, _STILL = 6, 3.0, 4
@@ -146,14 +147,14 @@ class Locator:
         to_view = frame.compose(FRAME_TO_VIEW, to_frame)
         return self._look(resized(frame.warped(rgba, frame.compose(_DOUBLE, to_view), 2 * SIDE), (SIDE, SIDE)), to_view)
 
-    def settle(self, rgba: Array, estimate: Estimate) -> Estimate:
+    def settle(self, rgba: Array, estimate: Estimate, hopeless: float = HOPELESS) -> Estimate:
         """Look again until the estimate stops moving, then if in doubt once in a mirror, whose errors differ."""
         for _ in range(_MOST_LOOKS):
-            if estimate.moved < _SETTLED or estimate.logit < _HOPELESS:
+            if estimate.moved < _SETTLED or estimate.logit < hopeless:
                 break
             estimate = self.look_again(rgba, estimate.to_frame)
         certain = estimate.logit > _CERTAIN and estimate.error < _EXACT and estimate.moved < _STILL
-        if certain or estimate.logit < _HOPELESS:
+        if certain or estimate.logit < hopeless:
             return estimate
         other = self.look_again(rgba, frame.compose(_MIRROR, estimate.to_frame))
         to_frame = (estimate.to_frame + frame.compose(_MIRROR, other.to_frame)) / 2
@@ -197,12 +198,12 @@ class Locator:
     def _look(self, view: Array, to_view: Array) -> Estimate:
         answers, equations, covered = self._session.run(None, {"pictures": view[None]})
         # Each cell of the view has said where on a face it lies. These are the normal equations of the best fit.
-        linear = np.linalg.solve(equations[0, :, :3], equations[0, :, 3:]).T.astype(np.float64)
-        logit, log_error = answers[0, :2].tolist()
-        if linear[0, 0] * linear[1, 1] - linear[0, 1] * linear[1, 0] < 0.02:  # no face looks like this
+        linear = cv2.solve(equations[0, :, :3], equations[0, :, 3:])[1].T
+        (logit, log_error), (a, b, x, c, d, y) = answers[0, :2].tolist(), linear.ravel().tolist()
+        if a * d - b * c < 0.02:  # no face looks like this
             linear, logit = _IDENTITY, -20.0
-        moved = float(np.abs(linear - MARGIN * _IDENTITY).max()) * FRAME / 2
-        view_to_frame = frame.compose(_UNIT_TO_FRAME, frame.compose(linear, _VIEW_TO_UNIT))
+        moved = max(map(abs, (a - MARGIN, b, x, c, d - MARGIN, y))) * FRAME / 2
+        view_to_frame = _UNIT_TO_FRAME @ np.concatenate([linear, _LAST_ROW]) @ _VIEW_TO_UNIT
         return Estimate(
             frame.compose(view_to_frame, to_view), logit, math.exp(log_error), moved, covered[0, 0], view_to_frame
         )

@@ -63,6 +63,8 @@ class Picture:
     orientation: int = 1
     """How the file's stored pixels are turned upright, as an EXIF number."""
     xmp: bytes = field(default=b"", repr=False)
+    mode: str = "RGB"
+    """Pillow's name for its kind of colour."""
 
     def oriented(self, orientation: int) -> Picture:
         """The same stored pixels under another orientation than the file's own, such as a sidecar's."""
@@ -79,12 +81,17 @@ class Picture:
             return turn_pixels(np.frombuffer(self.content, np.uint8).reshape(height, width, 3), self.orientation)
         with _decoding(self.format):
             try:
-                pixels, turned = _decoded(self.content, self.format, shrink)
+                pixels, turned = self._decoded(self.content, self.format, shrink)
             except (OSError, ValueError):
                 if self.format != "JPEG" or (whole := jpeg.ended(self.content)) is None:
                     raise
-                pixels, turned = _decoded(whole, self.format, shrink)
+                pixels, turned = self._decoded(whole, self.format, shrink)
             return turn_pixels(pixels, combined(inverse(turned), self.orientation))
+
+    def _decoded(self, content: bytes, kind: str, shrink: int) -> tuple[Pixels, int]:
+        if kind == "JPEG" and self.mode != "CMYK":
+            return _by_opencv(content, cv2.IMREAD_COLOR_RGB | _JPEG_SCALES[shrink]), 1
+        return _decoded(content, kind)
 
     def _stored_size(self) -> Size:
         return turn_size(self.size, inverse(self.orientation))
@@ -136,7 +143,7 @@ def _from_file(file: BinaryIO) -> Picture:
         orientation = heif.orientation_of(content) if kind == "HEIC" else _orientation(image)
         size = image.size if kind in ("TIFF", "HEIC") else turn_size(image.size, orientation)
         xmp = image.info.get("xmp")
-        return Picture(content, kind, size, orientation, xmp if isinstance(xmp, bytes) else b"")
+        return Picture(content, kind, size, orientation, xmp if isinstance(xmp, bytes) else b"", image.mode)
 
 
 def _open(file: BinaryIO, kind: str) -> Image.Image:
@@ -154,11 +161,9 @@ def _is_raw_tiff(file: BinaryIO) -> bool:
     return False
 
 
-def _decoded(content: bytes, kind: str, shrink: int) -> tuple[Pixels, int]:
+def _decoded(content: bytes, kind: str) -> tuple[Pixels, int]:
     """The pixels, and the orientation that their decoder has already applied."""
     image = _open(io.BytesIO(content), kind)
-    if kind == "JPEG" and image.mode != "CMYK":
-        return _by_opencv(content, cv2.IMREAD_COLOR_RGB | _JPEG_SCALES[shrink]), 1
     if kind == "WebP" and image.mode == "RGB" and not getattr(image, "is_animated", False):
         return _by_opencv(content, cv2.IMREAD_COLOR_RGB), 1
     if kind == "AVIF" and image.mode != "RGBA" and is_past_pillows_avif_limit(*image.size):

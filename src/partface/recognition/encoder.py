@@ -20,12 +20,12 @@ from partface.recognition.square import SIDE, Square, in_outline
 from partface.recognition.student import Student
 from partface.types import Array, Face
 
-VERSION = 3
+VERSION = 4
 """Raise it whenever a face's vector or its score changes for the same weights and profile."""
 MOST_FRAMES = 16
 """A set is judged by this many of its best frames."""
-_WHOLE, _SHARP = 0.9, 0.5
-"""A second look at a face that is better than both changes too few answers to pay for its time."""
+_WHOLE = 0.9
+"""A second look at a face that shows more than this changes too few answers to pay for its time."""
 _CELLS = 16
 
 
@@ -90,12 +90,12 @@ class Encoder:
         sharpness = square.sharpness()
         return Encoded(self.vector(square, sharpness), square.visible, sharpness, face, square)
 
-    def embedding(self, square: Square, sharpness: float) -> Array:
+    def embedding(self, square: Square) -> Array:
         """(e,) float32 in the network's own terms. It is shorter the less there is to go on."""
         if isinstance(self._embedder, Student):
             return self._embedder.embed(square)
         first = self._embedder.embed(square.pixels)
-        if square.visible > _WHOLE and sharpness > _SHARP:
+        if square.visible > _WHOLE:
             return first
         # A second look errs in other ways, the more so if it is in a mirror and without what covers the face.
         both: Array = (first + self._embedder.embed(square.mirrored().uncovered_pixels)) / 2
@@ -103,7 +103,7 @@ class Encoder:
 
     def vector(self, square: Square, sharpness: float) -> Array:
         """(d + 2,) float32."""
-        embedding = self.embedding(square, sharpness)
+        embedding = self.embedding(square)
         if self.space:
             embedding = (embedding - self.space.origin) @ self.space.axes
         return as_vectors(embedding, square.visible, sharpness)
