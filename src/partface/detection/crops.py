@@ -1,12 +1,13 @@
 """Cutting faces out of pictures, and plain crops of them for the methods that need no placement."""
 
+import math
 from dataclasses import replace
 from typing import cast
 
 import cv2
 
 from partface import frame
-from partface.types import Face, Pixels, Size
+from partface.types import Array, Face, Pixels, Size
 
 LONGEST_SIDE = 256
 """No method uses more detail than this, and a gallery need not keep more."""
@@ -23,6 +24,13 @@ def reduced(pixels: Pixels, size: Size) -> Pixels:
     while (now := pixels.shape[1::-1]) != size:
         pixels = cast("Pixels", cv2.resize(pixels, (max(now[0] // 2, size[0]), max(now[1] // 2, size[1]))))
     return pixels
+
+
+def scaled_down(picture: Pixels, scale: float) -> tuple[Pixels, Array]:
+    """The picture at this scale, but never enlarged, and the map to it."""
+    (height, width), scale = picture.shape[:2], min(scale, 1)
+    small = reduced(picture, (math.ceil(width * scale), math.ceil(height * scale)))
+    return small, frame.scaling(small.shape[1] / width, small.shape[0] / height)
 
 
 def as_face(picture: Pixels) -> Face:

@@ -31,18 +31,16 @@ class _Tile(NamedTuple):
     top: int
 
 
-def _tiles(picture: Pixels, smallest: float) -> Iterator[_Tile]:
-    height, width = picture.shape[:2]
-    level, scale = picture, min(1, SMALLEST / smallest)
+def _tiles(picture: Pixels) -> Iterator[_Tile]:
+    (height, width), level, scale = picture.shape[:2], picture, 1.0
     while True:
-        if scale < 1:
-            level = reduced(level, (max(1, round(width * scale)), max(1, round(height * scale))))
         rows, columns = level.shape[:2]
         to_level = frame.scaling(columns / width, rows / height)
         yield from (_Tile(level, to_level, x, y) for y in range(0, rows, TILE) for x in range(0, columns, TILE))
         if min(rows, columns) < 0.8 * LARGEST_FRAME:
             return
         scale /= PYRAMID_STEP
+        level = reduced(level, (max(1, round(width * scale)), max(1, round(height * scale))))
 
 
 def padded(picture: Pixels) -> Array:
@@ -57,10 +55,10 @@ class Detector:
     def __init__(self, device: Device) -> None:
         self._session = open_session(SHIPPED / "detector.onnx", device)
 
-    def propose(self, picture: Pixels, smallest: float = SMALLEST) -> list[Proposal]:
-        """Proposals for faces of at least `smallest` pixels, the strongest first."""
+    def propose(self, picture: Pixels) -> list[Proposal]:
+        """The strongest first."""
         spread = ordered_map if max(picture.shape) > TILE else map
-        return strongest([found for some in spread(self._in_tile, _tiles(picture, smallest)) for found in some])
+        return strongest([found for some in spread(self._in_tile, _tiles(picture)) for found in some])
 
     def logits(self, picture: Pixels) -> Array:
         """(rows, columns) in a picture of whole cells."""

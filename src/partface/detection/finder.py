@@ -10,7 +10,7 @@ import numpy as np
 
 from partface import frame
 from partface.detection import confidence, second_look
-from partface.detection.crops import LONGEST_SIDE, reduced
+from partface.detection.crops import LONGEST_SIDE, reduced, scaled_down
 from partface.detection.detector import SMALLEST, Detector
 from partface.detection.locator import HOPELESS, Estimate, Locator, placement, with_alpha
 from partface.detection.proposals import UNSEEN, Paired, paired
@@ -196,8 +196,9 @@ class Finder:
     def candidates(self, picture: Pixels, smallest: float = SMALLEST) -> list[Candidate]:
         """Everything that a detector proposes and the locator can place, face or not."""
 
-        yunets = self.yunet.propose(picture, smallest) if self.yunet else []
-        proposals = paired(self._detector.propose(picture, smallest), yunets)
+        small, to_small = scaled_down(picture, SMALLEST / smallest)
+        proposals = paired(self._detector.propose(small), self.yunet.propose(small) if self.yunet else [])
+        proposals = [each._replace(to_frame=frame.compose(each.to_frame, to_small)) for each in proposals]
         spread = ordered_map if len(proposals) > _WORTH_SPREADING else map
         return list(filter(None, spread(partial(self._candidate, picture), proposals)))
 

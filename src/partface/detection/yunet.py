@@ -1,12 +1,10 @@
 """Proposing faces with YuNet (Wu, Peng and Yu, 2023), which has seen far more real crowds than our detector."""
 
-import math
-
 import numpy as np
 
 from partface import frame
-from partface.detection.crops import reduced
-from partface.detection.detector import SMALLEST, padded
+from partface.detection.crops import scaled_down
+from partface.detection.detector import padded
 from partface.detection.locator import with_alpha
 from partface.detection.proposals import Proposal, peaks, strongest
 from partface.models import catalogue, converted
@@ -24,12 +22,9 @@ class YuNet:
     def __init__(self, device: Device, retry: bool = False) -> None:
         self._session = converted.session(catalogue.YUNET, device, retry)
 
-    def propose(self, picture: Pixels, smallest: float = SMALLEST) -> list[Proposal]:
-        """Proposals for faces of at least `smallest` pixels, the strongest first."""
-        height, width = picture.shape[:2]
-        scale = min(1, SMALLEST / smallest, LONGEST_SIDE / max(width, height))
-        small = reduced(picture, (math.ceil(width * scale), math.ceil(height * scale)))
-        to_small = frame.scaling(small.shape[1] / width, small.shape[0] / height)
+    def propose(self, picture: Pixels) -> list[Proposal]:
+        """The strongest first."""
+        small, to_small = scaled_down(picture, LONGEST_SIDE / max(picture.shape[:2]))
         return strongest(
             [
                 Proposal(frame.compose(frame.from_landmarks(points), to_small), float(_logit(np.array(score))))

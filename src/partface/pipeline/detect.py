@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from partface.detection.crops import as_face
 from partface.errors import MediaError, UsageError
+from partface.media.pictures import Picture
 from partface.options import SearchOptions
 from partface.pipeline.inputs import Item, Photos, Walker
 from partface.pipeline.recogniser import Recogniser
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from partface.tracking.tracker import Tracker
 
 PROGRESS_FRAMES = 16
+_ENOUGH_PIXELS = 45
+"""Reduced to this, a face's lead over strangers is about 5% less, and at 64 pixels 1% less."""
 
 
 class Cast(NamedTuple):
@@ -60,7 +63,7 @@ class FaceDetector:
             faces = [as_face(pixels)] if self.cropped else self.recogniser.finder.find(pixels, self.min_face)
         else:
             faces = self._in_box(pixels, box)
-        return [face for face in faces if max(face.box[2:]) >= self.min_face]
+        return self._large(faces)
 
     def cast(self, item: Item) -> Cast:
         if item.kind == "clip":
@@ -72,7 +75,7 @@ class FaceDetector:
             return Cast(main_people([*map(whole, people.settled(self.rate))]), scan.size, scan.error)
         try:
             picture = item.open()
-            return Cast([[face] for face in self.faces(picture.pixels(), item.box)], picture.size, None)
+            return Cast([[face] for face in self._in_picture(picture, item.box)], picture.size, None)
         except MediaError as error:
             return Cast([], None, str(error))
 
@@ -129,6 +132,18 @@ class FaceDetector:
         )
         numbers = {own: number for number, own in enumerate(in_order, 1)}
         return [replace(row, person=numbers[row.faces]) for row in rows]
+
+    def _in_picture(self, picture: Picture, box: Box | None) -> list[Face]:
+        """Where only large faces are wanted, a JPEG is decoded at a reduced size, in about half the time."""
+        if box is not None or self.cropped:
+            return self.faces(picture.pixels(), box)
+        pixels = picture.pixels(next((by for by in (8, 4, 2) if self.min_face >= by * _ENOUGH_PIXELS), 1))
+        shrunk_by = round(max(picture.size) / max(pixels.shape[:2]))
+        faces = self.recogniser.finder.find(pixels, self.min_face // shrunk_by)
+        return self._large([_enlarged(face, shrunk_by, picture.size) for face in faces] if shrunk_by > 1 else faces)
+
+    def _large(self, faces: list[Face]) -> list[Face]:
+        return [face for face in faces if max(face.box[2:]) >= self.min_face]
 
     def _in_box(self, pixels: Pixels, box: Box) -> list[Face]:
         size = pixels.shape[1], pixels.shape[0]
@@ -191,6 +206,12 @@ class _ClipScan:
                 yield frame
         except MediaError as error:
             self.error = str(error)
+
+
+def _enlarged(face: Face, by: int, size: Size) -> Face:
+    """A face of a reduced picture, with its box in the whole one."""
+    x, y, width, height = face.box
+    return replace(face, box=_inside((x * by, y * by, width * by, height * by), size), size=size)
 
 
 def _inside(box: Box, size: Size) -> Box:
