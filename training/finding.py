@@ -44,7 +44,7 @@ def logistic(terms: np.ndarray, truth: np.ndarray) -> list[float]:
 
 def fitted(finder: Finder, stock: Stock) -> list[list[float]]:
     def looked_at(job: tuple[Picture, float]) -> list[list[float]]:
-        candidates = finder.candidates(cv2.resize(job[0].pixels, None, fx=job[1], fy=job[1]))
+        candidates = finder.candidates(cv2.resize(job[0].pixels, None, fx=job[1], fy=job[1]), shortcuts=False)
         return [[truth_of(each, *job), each.size, *each.opinions] for each in candidates]
 
     jobs = [(each, scale) for source, scales in SCALES.items() for each in stock.pictures[source] for scale in scales]

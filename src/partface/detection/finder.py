@@ -25,10 +25,11 @@ LEAST_LOGIT = -6
 """What the locator must say of a proposal for its placement to mean anything."""
 _DOUBT = -4
 """The locator's doubt counts down to this."""
-_NOT_WORTH_PLACING, _SURELY_NONE, _SURELY_A_FACE = -4, -3, 2.5
-"""Logits of a face before the detectors' second looks. Past them, more looks changed under 1% of training faces."""
-LEAST_SURE = 0.15
-"""A little above even odds, as a false face costs the user more than a missed one that nobody could have named."""
+_SHORTCUTS = -4, -3, 2.5
+"""A candidate's logit so far. Below the first the locator stops looking, and the detectors look again only between the
+other two. On training scenes this changes under 1% of the faces."""
+LEAST_SURE = math.log(2)
+"""Odds of two to one, as a false face costs the user more than a missed one that nobody could have named."""
 LEAST_SIZE = 0.8 * SMALLEST
 LEAST_FRAGMENT_LOGIT, CLEAR_LOGIT, _LEAST_BOXED_LOGIT = 0.5, 4, -2
 """The locator's logits, chosen by trial: for a whole picture to pass as a fragment, for a face beyond doubt, and for
@@ -193,20 +194,21 @@ class Finder:
     def _from_guess(self, cut: _Cut, to_frame: Array, hopeless: float = HOPELESS) -> Estimate:
         return self._locator.settle(cut.rgba, self._locator.look_again(cut.rgba, _from_cut(cut, to_frame)), hopeless)
 
-    def candidates(self, picture: Pixels, smallest: float = SMALLEST) -> list[Candidate]:
-        """Everything that a detector proposes and the locator can place, face or not."""
+    def candidates(self, picture: Pixels, smallest: float = SMALLEST, shortcuts: bool = True) -> list[Candidate]:
+        """What a detector proposes and the locator can place, face or not. The weights are fitted without shortcuts."""
 
         small, to_small = scaled_down(picture, SMALLEST / smallest)
         proposals = paired(self._detector.propose(small), self.yunet.propose(small) if self.yunet else [])
         proposals = [each._replace(to_frame=frame.compose(each.to_frame, to_small)) for each in proposals]
         spread = ordered_map if len(proposals) > _WORTH_SPREADING else map
-        return list(filter(None, spread(partial(self._candidate, picture), proposals)))
+        return list(filter(None, spread(partial(self._candidate, picture, shortcuts), proposals)))
 
-    def _candidate(self, picture: Pixels, proposal: Paired) -> Candidate | None:
-        """Each network is asked only while the answer is still open."""
+    def _candidate(self, picture: Pixels, shortcuts: bool, proposal: Paired) -> Candidate | None:
+        """With `shortcuts`, each network is asked only while the answer is still open."""
         cut, again = _cut_around(picture, proposal.to_frame), [proposal.ours, proposal.yunet]
-        needed = partial(confidence.locator_needs, again, self._weights)
-        hopeless = max(needed(_NOT_WORTH_PLACING), HOPELESS)
+        limits = _SHORTCUTS if shortcuts else (-math.inf, -math.inf, math.inf)
+        hopeless, none, sure = (confidence.locator_needs(again, self._weights, limit) for limit in limits)
+        hopeless = max(hopeless, HOPELESS)
         estimate = self._from_guess(cut, proposal.to_frame, hopeless)
         if estimate.logit < 0 < proposal.ours and proposal.yunet < 0:  # Perhaps only the angle was wrong.
             turned = (self._from_guess(cut, frame.compose(turn, proposal.to_frame), hopeless) for turn in _TURNS)
@@ -214,10 +216,10 @@ class Finder:
         if estimate.logit < 0 < proposal.yunet:  # Where the locator sees no face, it cannot place one either.
             estimate = estimate._replace(to_frame=_from_cut(cut, proposal.to_frame), logit=max(estimate.logit, _DOUBT))
         locator = max(estimate.logit, _DOUBT)
-        found = None if locator < needed(_SURELY_NONE) else _found(cut, estimate, LEAST_LOGIT)
+        found = None if locator < none else _found(cut, estimate, LEAST_LOGIT)
         if found is None or frame.pixels_across(found.to_frame) < LEAST_SIZE:
             return None
-        if locator < needed(_SURELY_A_FACE):
+        if locator < sure:
             again = self._second_looks(picture, found.to_frame)
         return Candidate(found, [1, proposal.ours, proposal.yunet, locator, *again])
 
