@@ -20,8 +20,9 @@ lint: $(VENV)/with-test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# docs/speed.md says how to lay out the folder DATA.
 benchmark: $(VENV)/with-benchmark
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks "$(or $(DATA),$(error name the folder of data sets, as in make benchmark DATA=FOLDER))"
 
 $(VENV)/with-%: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -1,4 +1,4 @@
-"""The inputs of a run, each made once: the acceptance suites as folders, and galleries of them."""
+"""The inputs of a run, each made once: the suites as folders, and galleries of them."""
 
 import shutil
 import subprocess
@@ -6,32 +6,16 @@ import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import partface
+from benchmarks.support import arcface
+from benchmarks.support.suites import SUITES, Suite
 
 Size = TypeVar("Size")
 
 PEER = "the ArcFace script"
 PROGRAM = Path(sys.executable).with_name("partface")
-
-
-class Suite(NamedTuple):
-    """An acceptance suite on disk."""
-
-    people: Path
-    """A sub-folder for each person."""
-    probes: Path
-    truth: dict[str, str | None]
-    """A probe's file name -> who it shows, if they are enrolled."""
-
-    def photos(self) -> list[Path]:
-        return sorted(self.probes.iterdir())
-
-    def share_right(self, answers: Iterable[tuple[str | Path, str]]) -> float:
-        """Of the enrolled people's probes among (probe, name) answers, the share that got the right name."""
-        answers = {(Path(probe).name, name) for probe, name in answers if self.truth[Path(probe).name]}
-        return sum(self.truth[probe] == name for probe, name in answers) / len(dict(answers))
 
 
 def leaders(sightings: Iterable[partface.Sighting]) -> list[tuple[str, str]]:
@@ -69,15 +53,9 @@ class Bench:
 
     def suite(self, name: str) -> Suite:
         if name not in self._suites:
-            import cases  # from acceptance/, which only a run puts on the path
-
-            data = cases.Data(self.data, self.folder(f"{name}/made"))
-            if self.small:
-                data.people, data.strangers = dict(list(data.people.items())[:6]), data.strangers[:6]
-            for person, photos in cases.SUITES[name].gallery(data).items():
-                self.folder(f"{name}/people/{person}", photos)
-            probes = self.folder(f"{name}/probes")
-            self._suites[name] = Suite(self.folder(f"{name}/people"), probes, cases.SUITES[name].probes(data, probes))
+            suite = Suite(self.folder(f"{name}/people"), self.folder(f"{name}/probes"), {})
+            SUITES[name](suite, self.data, self.size(None, 6))
+            self._suites[name] = suite
         return self._suites[name]
 
     def gallery(self, name: str = "whole") -> Path:
@@ -92,4 +70,4 @@ class Bench:
 
     def peer(self, *arguments: object) -> str:
         """Run the ArcFace script, which has the same command line."""
-        return output(sys.executable, self.data.parent / "acceptance/peer.py", *arguments, "--method", "arcface")
+        return output(sys.executable, arcface.__file__, *arguments)
