@@ -29,15 +29,17 @@ def stand_in_network():
 
     model = onnx.load(SHIPPED / "student.onnx")
     constants = {
-        "to_planes": np.float32([[0.299, 0.587, 0.114], [0, 0, 0]])[..., None, None] * 127.5,
+        "to_planes": np.float32([[0.299, 0.587, 0.114, 0], [0, 0, 0, 0]])[..., None, None],
         "longer": np.float32(11),  # The default network's embeddings are this much longer.
-        "levels": np.float32([128, 255]),
+        "levels": np.float32([0.5, 255]),
         "starts": np.int64([0, 0, TOP, LEFT]),
         "ends": np.int64([1, 2, TOP + SIDE, LEFT + SIDE]),
     }
     model.graph.initializer.extend(onnx.numpy_helper.from_array(value, name) for name, value in constants.items())
     before = [
-        make_node("Conv", ["face", "to_planes", "levels"], ["grey_and_shown"]),
+        make_node("Transpose", ["face"], ["colours"], perm=[0, 3, 1, 2]),
+        make_node("Cast", ["colours"], ["floats"], to=onnx.TensorProto.FLOAT),
+        make_node("Conv", ["floats", "to_planes", "levels"], ["grey_and_shown"]),
         make_node("Slice", ["grey_and_shown", "starts", "ends"], ["inner"]),
         make_node("Cast", ["inner"], ["bytes"], to=onnx.TensorProto.UINT8),
         make_node("Transpose", ["bytes"], ["pictures"], perm=[0, 2, 3, 1]),
@@ -46,7 +48,7 @@ def stand_in_network():
         model.graph.node.insert(0, node)
     model.graph.node.append(make_node("Mul", [model.graph.output[0].name, "longer"], ["lengthened"]))
     model.graph.output[0].name = "lengthened"
-    model.graph.input[0].CopyFrom(onnx.helper.make_tensor_value_info("face", onnx.TensorProto.FLOAT, [1, 3, 112, 112]))
+    model.graph.input[0].CopyFrom(onnx.helper.make_tensor_value_info("face", onnx.TensorProto.UINT8, [1, 112, 112, 4]))
     return model.SerializeToString()
 
 
@@ -63,11 +65,12 @@ def pytest_configure(config):
     # No test may reach for a real download.
     os.environ.update(PARTFACE_MODELS=str(SHARED_DATA / "models"), PARTFACE_OFFLINE="1", XDG_CACHE_HOME=home.name)
     if not SHARED_DATA.is_dir():
-        from partface.models.mobilefacenet import converted_path
+        from partface.models.catalogue import DEFAULT
+        from partface.models.converted import converted_path
 
-        assert converted_path().is_relative_to(home.name)
-        converted_path().parent.mkdir()
-        converted_path().write_bytes(stand_in_network())
+        assert converted_path(DEFAULT).is_relative_to(home.name)
+        converted_path(DEFAULT).parent.mkdir()
+        converted_path(DEFAULT).write_bytes(stand_in_network())
 
 
 @pytest.fixture(scope="session")

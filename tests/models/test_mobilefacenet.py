@@ -10,9 +10,11 @@ import onnxruntime
 import pytest
 
 from partface.errors import ModelError
+from partface.matching.embeddings import unit
 from partface.media.pictures import read_picture
-from partface.models import catalogue, mobilefacenet
+from partface.models import catalogue, converted
 from partface.models.embedding import load_network
+from partface.models.runtime import open_session
 
 FILE = "human_face_feat_mbf_s8_v1.espdl"
 
@@ -23,15 +25,28 @@ def squares(orl):
     return [*faces, np.random.default_rng(0).integers(0, 256, (112, 112, 3), np.uint8)]
 
 
-def test_the_conversion_equals_the_reference(networks, cache, squares):
-    ours, reference = load_network(), onnxruntime.InferenceSession(networks / "mbf_float.onnx")
-    for square in squares:
-        planes = (square.astype(np.float32) / 127.5 - 1).transpose(2, 0, 1)[None]
-        assert ours.embed(square) == pytest.approx(reference.run(None, {"input.1": planes})[0][0], abs=1e-4)
+def by_reference(networks, squares):
+    reference = onnxruntime.InferenceSession(networks / "mbf_float.onnx")
+    planes = (np.float32(squares) / 127.5 - 1).transpose(0, 3, 1, 2)
+    return np.concatenate([reference.run(None, {"input.1": each[None]})[0] for each in planes])
+
+
+def test_the_conversion_to_floats_equals_the_reference(networks, squares):
+    ours = open_session(converted.in_floats(catalogue.DEFAULT).SerializeToString())
+    embeddings = ours.run(None, {"pictures": np.pad(squares, [(0, 0)] * 3 + [(0, 1)])})[0][:, 0, 0]
+    assert embeddings == pytest.approx(by_reference(networks, squares), abs=0.005)  # The padding is 128 for 127.5.
+
+
+@pytest.mark.parametrize(("light", "least"), [(1, 0.97), (0.15, 0.95)])
+def test_8_bits_keep_a_faces_direction_even_in_the_dark(networks, lfw, light, least):
+    faces = [cv2.resize(read_picture(photos[0])[55:195, 55:195], (112, 112)) for photos in list(lfw.values())[:20]]
+    network = load_network()
+    ours = np.array([network.embed(cv2.convertScaleAbs(face, alpha=light)) for face in faces])
+    assert np.vecdot(unit(ours), unit(by_reference(networks, faces))).mean() > least
 
 
 def test_it_is_converted_once_and_again_if_the_conversion_is_damaged(networks, cache, squares, monkeypatch):
-    expected, file = load_network().embed(squares[0]), mobilefacenet.converted_path()
+    expected, file = load_network().embed(squares[0]), converted.converted_path(catalogue.DEFAULT)
     with monkeypatch.context() as patch:
         patch.setenv("PARTFACE_MODELS", "")
         np.testing.assert_array_equal(load_network().embed(squares[0]), expected)
@@ -75,4 +90,4 @@ def test_the_models_command_lists_and_prepares(networks, cache):
         *("detector", "locator", "student", "mobilefacenet", "yunet")
     ]
     assert (rows["mobilefacenet"]["licence"], rows["sface"]["status"], rows["sface"]["path"]) == ("MIT", "absent", None)
-    assert mobilefacenet.converted_path().is_file()
+    assert converted.converted_path(catalogue.DEFAULT).is_file()

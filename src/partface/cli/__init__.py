@@ -1,5 +1,6 @@
 """The command line. Commands import what is heavy inside their bodies, so that `--help` is quick."""
 
+import gc
 import io
 import logging
 import os
@@ -29,6 +30,8 @@ from partface.cli.terminal import NoticeHandler, notice
 from partface.errors import PartfaceError, UsageError
 
 _INTERRUPTED = 130
+_OBJECTS_PER_COLLECTION = 50_000
+"""At the usual 700, a tenth of a short run goes on searching freshly imported modules for garbage."""
 
 # Rich's help would take longer to import than all the rest.
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -85,6 +88,7 @@ def main() -> None:
     """The `partface` program."""
     # Our own pool uses the cores. This spares BLAS starting threads that would never be given work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     warnings.filterwarnings("ignore", module="PIL")  # Of damaged metadata in pictures that decode well.
     log = logging.getLogger("partface")
     log.handlers = [NoticeHandler()]

@@ -48,7 +48,7 @@ def in_floats(model: Model, retry: bool = False) -> "onnx.ModelProto":
     file = checked(model, retry)
     from partface.models import espdl, yunet_layers  # They import onnx, which is slow.
 
-    return (yunet_layers if model is catalogue.YUNET else espdl).to_onnx(file)
+    return yunet_layers.to_onnx(file) if model is catalogue.YUNET else espdl.to_onnx(file)
 
 
 def _keep(converted: bytes, file: Path) -> None:

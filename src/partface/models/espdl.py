@@ -14,7 +14,7 @@ from flatbuffers import number_types
 from flatbuffers.table import Table
 from onnx import TensorProto
 
-from partface.models.graphs import Graph
+from partface.models.graphs import Graph, with_fourth_channel
 from partface.types import Array
 
 _HEADER_BYTES = 16
@@ -98,7 +98,7 @@ def to_onnx(file: bytes) -> onnx.ModelProto:
     # It takes (RGB - 127.5) / 127.5. A byte's zero must be whole, so the bias makes up the other half.
     results = {picture: (last := graph.planes(1 / 127.5, 128))}
     tensors[bias] = tensors[bias] + tensors[filters].sum((1, 2, 3)) / 255
-    tensors[filters] = np.pad(tensors[filters], [(0, 0), (0, 1), (0, 0), (0, 0)])
+    tensors[filters] = with_fourth_channel(tensors[filters])
     for node in nodes:
         kind, names = node.text(_NODE_TYPE), node.texts(_NODE_INPUTS)
         if kind == "Gemm":  # It reads channels first, and so is a convolution over the whole last layer.

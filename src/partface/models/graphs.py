@@ -54,6 +54,11 @@ class Graph:
         return name
 
 
+def with_fourth_channel(filters: Array) -> Array:
+    """Filters for RGB as filters for RGBA. ONNX Runtime's quick 8-bit kernel takes channels in fours."""
+    return np.pad(filters, [(0, 0), (0, 1), (0, 0), (0, 0)])
+
+
 def constants_of(model: onnx.ModelProto) -> dict[str, Array]:
     return {tensor.name: numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
 

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import onnx
 
-from partface.models.graphs import Graph, constants_of, settings_of
+from partface.models.graphs import Graph, constants_of, settings_of, with_fourth_channel
 
 _STRIDES = 8, 16, 32
 _ANSWERS = "cls", "obj", "kps"
+_DOUBLE = np.array([1, 1, 2, 2], np.float32)
 _LANES = 16
 """The quick 8-bit kernels take channels in these numbers."""
 
@@ -18,6 +21,8 @@ def to_onnx(file: bytes) -> onnx.ModelProto:
     published, graph = onnx.load_from_string(file), Graph()
     constants, makers = constants_of(published), {node.output[0]: node for node in published.graph.node}
     results = {published.graph.input[0].name: graph.planes(1, 0)}
+    first = published.graph.node[0].input[1]
+    constants[first] = with_fourth_channel(constants[first][:, ::-1])  # It took blue first.
 
     def convolution_behind(name: str) -> onnx.NodeProto:
         return makers[name] if makers[name].op_type == "Conv" else convolution_behind(makers[name].input[0])
@@ -26,15 +31,13 @@ def to_onnx(file: bytes) -> onnx.ModelProto:
         if name not in results:
             node = makers[name]
             if node.op_type == "Resize":
-                results[name] = graph.add("Resize", copied(node.input[0]), "", np.float32([1, 1, 2, 2]), mode="nearest")
+                results[name] = graph.add("Resize", copied(node.input[0]), "", _DOUBLE, mode="nearest")
                 return results[name]
-            inputs = [constants[each] if each in constants else copied(each) for each in node.input]
-            if node.op_type == "Conv" and inputs[1].shape[1] == 3:  # It took blue first.
-                inputs[1] = np.pad(inputs[1][:, ::-1], [(0, 0), (0, 1), (0, 0), (0, 0)])
+            inputs = (constants[each] if each in constants else copied(each) for each in node.input)
             results[name] = graph.add(node.op_type, *inputs, **settings_of(node))
         return results[name]
 
-    def joined(source: str, nodes: list[onnx.NodeProto], **settings: int) -> str:
+    def joined(source: str, nodes: list[onnx.NodeProto], **settings: Any) -> str:
         stacks = (np.concatenate([constants[node.input[place]] for node in nodes]) for place in (1, 2))
         filled = (np.concatenate([each, np.zeros_like(each[: _LANES - len(each)])]) for each in stacks)
         return graph.add("Conv", source, *filled, **settings_of(nodes[0]) | settings)
