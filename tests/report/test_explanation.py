@@ -14,6 +14,7 @@ from partface.decision import decide
 from partface.media.pictures import read_picture
 from partface.report import panels
 from partface.types import FRAME
+from tests.scenes import pair
 
 
 @pytest.fixture(scope="module")
@@ -182,3 +183,16 @@ def test_names_in_the_reason_for_an_unknown_stay_text(orl, tmp_path):
     headline = partface.explain(gallery, replace(row, status="unknown", reason=reason)).headline
     assert headline.startswith("Unknown: two people too close")
     assert headline.isprintable()
+
+
+def test_a_second_run_leaves_no_drawing_of_a_face_that_it_left_out(path, orl, cli, tmp_path):
+    photo, out = tmp_path / "both.png", tmp_path / "out"
+    pair(orl["s1"][5], orl["s12"][5]).save(photo)
+
+    def drawn(*options):
+        cli("identify", path, photo, "--draw", out, *options)
+        return len(list(out.iterdir()))
+
+    assert [drawn(), drawn("--cropped"), drawn("--min-face", 5000), drawn()] == [3, 2, 0, 3]
+    photo.unlink()
+    assert drawn() == 3

@@ -6,7 +6,7 @@ import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import groupby
+from itertools import count, groupby, takewhile
 from pathlib import Path
 
 from PIL import Image
@@ -44,16 +44,28 @@ class Drawings:
         for source, rows in groupby(sightings, lambda row: row.source):
             yield from self._drawn(gallery, source, rows)
 
+    def _clear(self, source: str) -> None:
+        """An earlier run may have found more faces than this one."""
+        explanations = (self._explanation_path(source, number) for number in count(1))
+        for path in [*takewhile(Path.exists, explanations), *(self.path_for(source, end) for end in (".jpg", ".mp4"))]:
+            path.unlink(missing_ok=True)
+
+    def _explanation_path(self, source: str, number: int) -> Path:
+        return self.path_for(source, ".jpg", f"-why-{number}")
+
     def _drawn(self, gallery: Gallery, source: str, rows: Iterator[Sighting]) -> Iterator[Sighting]:
         found: list[Sighting] = []
-        was_read = False
+        was_read = cleared = False
         try:
             for row in rows:
                 yield row
+                if not (cleared or row.error):  # An input that cannot be read now keeps its drawings.
+                    cleared = True
+                    self._clear(source)
                 was_read = was_read or row.size is not None
                 if row.faces:
                     found.append(replace(row, faces=(), probe=None))
-                    _save(explain(gallery, row).image(), self.path_for(source, ".jpg", f"-why-{len(found)}"))
+                    _save(explain(gallery, row).image(), self._explanation_path(source, len(found)))
             if was_read and next(walk([source])).kind == "clip":
                 from partface.report.clips import draw_clip  # PyAV would slow the start of a run on photos.
 
