@@ -48,6 +48,15 @@ def test_a_misfiled_photo_is_listed_and_names_stay_text(evaluate, people, orl, t
     assert not (tmp_path / "out/probes.png").exists()
 
 
+def test_an_earlier_runs_pictures_go_but_not_the_users_own(evaluate, people, tmp_path):
+    (out := tmp_path / "out").mkdir()
+    (out / "roc.png").write_text("mine")
+    evaluate("occlusion", people, "--method", "crc", "--cropped")
+    assert ((out / "roc.png").read_text(), (out / "probes.png").exists()) == ("mine", True)
+    evaluate("folder", people, "--method", "crc", "--cropped")
+    assert {file.stem for file in out.glob("*.png")} == {"cmc", "open-set", "visible-area", "roc"}
+
+
 @pytest.mark.parametrize("protocol", ["folder", "occlusion", "sets"])
 def test_unreadable_photos_are_misses_and_the_run_goes_on(protocol, evaluate, people):
     for photo in (people / "s1").iterdir():

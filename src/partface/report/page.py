@@ -16,6 +16,7 @@ from partface.types import Pixels
 _CONFUSIONS_SHOWN = 30
 _PLOTS = {"cmc": plots.cmc, "open-set": plots.open_set, "visible-area": plots.visible_area}
 _PAIR_PLOTS = {"roc": plots.roc}
+_PROBES = "probes"
 _HEAD = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -45,8 +46,11 @@ def write_report(
         RowWriter(file, "csv", dict.fromkeys(scores[0], 0)).write(*scores)
     pictures = {name: plot(results) for name, plot in (_PAIR_PLOTS if "pairs" in results else _PLOTS).items()}
     (out / "report.html").write_text(_page(results, pictures), encoding="utf-8")
+    # Another protocol's pictures would pass for this run's.
+    for earlier in filter(plots.is_ours, (out / f"{name}.png" for name in (*_PLOTS, *_PAIR_PLOTS, _PROBES))):
+        earlier.unlink()
     if examples:
-        write_privately(out / "probes.png", plots.contact_sheet(examples))
+        write_privately(out / f"{_PROBES}.png", plots.contact_sheet(examples))
     for name, content in pictures.items():
         (out / f"{name}.png").write_bytes(content)
 

@@ -2,17 +2,21 @@
 
 import io
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, cast
 
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+from PIL import Image
 
 from partface.report.figures import Results
 from partface.types import Pixels
 
 _MARKERS = "os^Dv*P"
+_SOFTWARE = "partface"
 
 
 def cmc(results: Results) -> bytes:
@@ -71,6 +75,13 @@ def contact_sheet(examples: Sequence[tuple[str, Sequence[Pixels]]]) -> bytes:
     return _png(figure)
 
 
+def is_ours(path: Path) -> bool:
+    """Whether a file holds one of these pictures."""
+    with suppress(OSError), Image.open(path) as image:
+        return image.info.get("Software") == _SOFTWARE
+    return False
+
+
 def _axes(results: Results, title: str, across: str, up: str) -> Axes:
     axes = Figure((7.5, 4.5), layout="constrained").add_subplot()
     axes.set(title=f"{title}: {results['protocol']}", xlabel=across, ylabel=up)
@@ -108,5 +119,5 @@ def _finished(axes: Axes, if_empty: str) -> bytes:
 
 def _png(figure: Figure) -> bytes:
     content = io.BytesIO()
-    figure.savefig(content, format="png", dpi=140)
+    figure.savefig(content, format="png", dpi=140, metadata={"Software": _SOFTWARE})
     return content.getvalue()
