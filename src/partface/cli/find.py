@@ -96,7 +96,7 @@ def _link(
     wanted, folders = defaultdict(set), {file_name(name) for name in people}
     joint = {each.name for each in root.glob(f"*{_AND}*") if {*each.name.split(_AND)} <= folders}
     if len(names) > 1 and not any_of:
-        wanted[file_name(_AND.join(names))] = {row.source for row in found}
+        wanted[file_name(_AND.join(map(file_name, names)))] = {row.source for row in found}
         keep_links(root, wanted, folders | joint)
         return
     for row in found:
