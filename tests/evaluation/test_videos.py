@@ -72,3 +72,12 @@ def test_youtube_celebrities_draws_ten_folds_and_counts_a_broken_clip_as_a_miss(
     assert (figures["failed"], list(results["unusable"])) == (misses, [str(broken)])
     assert 90 < figures["rank1"] == pytest.approx(np.mean(figures["rank1_by_trial"]), abs=0.01)
     assert figures["rank1_deviation"] > 0
+
+
+def test_a_link_to_a_clip_that_is_gone_is_a_miss(faces, tmp_path):
+    for name in ("ada", "cy"):
+        write_clip(tmp_path / f"train/{name}.avi", faces[name][:4])
+    write_clip(tmp_path / "test/ada1.avi", faces["ada"][4:])
+    (gone := tmp_path / "test/cy1.avi").symlink_to(tmp_path / "unmounted/cy1.avi")
+    results = Evaluation("honda", ["ahisd"], Settings(tmp_path, cropped=True)).run()
+    assert (results["methods"]["ahisd"]["rank1"], list(results["unusable"])) == (50, [str(gone)])

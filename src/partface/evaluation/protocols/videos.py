@@ -20,7 +20,8 @@ _NUMBERED_NAME = re.compile(r"\d+_\d+_\d+_(.+)")
 
 
 def _clips_in(folder: Path) -> list[Path]:
-    return [Path(file.path) for file in walk([folder]) if file.kind == "clip"]
+    """With those that cannot be opened, which are misses."""
+    return [Path(file.path) for file in walk([folder]) if file.kind in ("clip", "error")]
 
 
 def honda(settings: Settings) -> Experiment:
