@@ -4,6 +4,8 @@ import pytest
 
 from partface import UsageError
 from partface.evaluation.landmarks import read_landmarks
+from partface.evaluation.photos import Photos
+from partface.evaluation.trials import Settings
 
 TABLE = (
     "photo,w,left_eye_x,left_eye_y,right_eye_x,right_eye_y,nose_x,nose_y,"
@@ -33,6 +35,16 @@ def test_columns_are_found_by_name(text, encoding, tmp_path):
     (tmp_path / "landmarks.csv").write_text(text, encoding)
     found = {photo: marks.tolist() for photo, marks in read_landmarks(tmp_path / "landmarks.csv").items()}
     assert found == {tmp_path / "José": [[1.5, 2], [3, 4], [5, 6], [7, 8], [9, 10]]}
+
+
+@pytest.mark.parametrize(
+    ("on_disk", "in_table"),
+    [("Jose\u0301", "people/José/1.png"), ("José", "people/Jose\u0301/1.png"), ("Al", r"people\Al\1.png")],
+)
+def test_a_path_written_on_another_system_finds_its_photo(on_disk, in_table, tmp_path):
+    (tmp_path / "landmarks.csv").write_text(TABLE.replace("José", in_table), "utf-8")
+    photos = Photos(Settings(tmp_path / "people"))
+    assert photos.placed_by([tmp_path / "people" / on_disk / "1.png"]) == {"landmarks.csv": 1}
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """Lists of pairs as people save them, and the figures that come of their scores."""
 
+import unicodedata
+
 import numpy as np
 import pytest
 from sklearn.metrics import roc_curve
@@ -47,6 +49,10 @@ def test_every_form_gives_the_same_pairs(text, encoding, read):
     assert read(text, encoding) == [(A, B, True), (A, C, False)]
 
 
+def test_accents_may_be_composed_in_another_way_than_on_the_disk(read):
+    assert read(unicodedata.normalize("NFD", TABLE)) == [(A, B, True), (A, C, False)]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -58,6 +64,7 @@ def test_every_form_gives_the_same_pairs(text, encoding, read):
         (f"0,{A},{B},1\n", "line 1: one column must say"),
         ("10\t300\nZoé\t1\t12\n", "line 1: this line promises 6,000 pairs, and 1 follow"),
         ("Zoé\t1\t12\nZoé\t1\tAl\n", "line 2: a row needs a name"),
+        ("Zoé\t1\t12\n\t1\t12\n", "line 2: a row needs a name"),
         ("1\t1\nZoé\t1\nZoé\t1\tAl\t3\n", "line 2: a row needs a name"),
     ],
 )

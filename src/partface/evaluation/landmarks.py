@@ -1,6 +1,7 @@
 """A data set's own table of where the eyes, nose and mouth are in each photo."""
 
 import math
+import unicodedata
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
@@ -17,7 +18,7 @@ _NO_MORE = 1 + len(COLUMNS)
 
 
 def read_landmarks(path: Path) -> dict[Path, Array]:
-    """Photo -> (5, 2) eyes, nose and mouth corners."""
+    """A photo's `path_key` -> (5, 2) eyes, nose and mouth corners."""
     marks: dict[Path, Array] = {}
     with closing(read_lines(path)) as lines:
         table = find_table(lines, lambda columns: _has_our_names(columns) or len(set(columns) - {""}) == _NO_MORE)
@@ -33,9 +34,14 @@ def read_landmarks(path: Path) -> dict[Path, Array]:
                 raise line.fault(f"this row has {len(cells)} cells, and the heading has {len(table.columns)}.")
             line.check_spelling(photo := cells[photo_at].strip(), path.parent)
             points = np.reshape([_number(cells[at], name, line, table) for name, at in places.items()], (5, 2))
-            if not np.array_equal(marks.setdefault(path.parent / photo, points), points):
+            if not np.array_equal(marks.setdefault(path_key(path.parent / photo), points), points):
                 raise line.fault(f"an earlier row has other landmarks for {photo}.")
     return marks
+
+
+def path_key(path: Path) -> Path:
+    """The same however a system writes its separators and composes its accents."""
+    return Path(unicodedata.normalize("NFC", str(path).replace("\\", "/")))
 
 
 def _has_our_names(columns: Sequence[str]) -> bool:

@@ -3,6 +3,7 @@
 import csv
 import os
 import re
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -96,7 +97,7 @@ def _paths_in(cells: Sequence[str]) -> list[int]:
 def _lfw_photos(cells: Sequence[str]) -> list[tuple[str, int]]:
     """The names and numbers in NAME 1 2, or in NAME 1 OTHER 2. Any other row has none."""
     full = [*cells[:2], cells[0], cells[2]] if len(cells) == 3 else cells
-    if len(full) != 4 or [cell.isdecimal() for cell in full] != [False, True, False, True]:
+    if len(full) != 4 or not all(full) or [cell.isdecimal() for cell in full] != [False, True, False, True]:
         return []
     return [(full[0], int(full[1])), (full[2], int(full[3]))]
 
@@ -161,7 +162,8 @@ def _answer(text: str, inverted: bool) -> bool | None:
 
 def _located(text: str, line: Line, folders: Sequence[Path]) -> Path:
     """A photo that is missing is left for the evaluation to report."""
-    for path in (folder / spelt for folder in folders for spelt in (text, text.replace("\\", "/"))):
+    spellings = (text, *(unicodedata.normalize(form, text.replace("\\", "/")) for form in ("NFC", "NFD")))
+    for path in (folder / spelt for folder in folders for spelt in spellings):
         if os.path.lexists(path):
             return path
     line.check_spelling(text, folders[0])

@@ -11,14 +11,14 @@ import numpy as np
 
 from partface.detection.crops import as_face, resized
 from partface.errors import MediaError, UsageError
-from partface.evaluation.landmarks import read_landmarks
+from partface.evaluation.landmarks import path_key, read_landmarks
 from partface.evaluation.trials import NO_FACE, Sample, Settings
 from partface.frame import compose, from_landmarks
 from partface.media.inputs import children, walk
 from partface.media.pictures import read_picture
 from partface.types import FRAME, Array, Face, Pixels, Size
 
-FRAME_SIZE = (40, 40)
+FRAME_SIZE, PORTRAIT_SIDE = (40, 40), 128
 
 
 def people_in(settings: Settings, fewest: int) -> dict[str, list[Path]]:
@@ -90,11 +90,11 @@ class Photos:
         seen: Array = cv2.warpAffine(pixels, compose(transform, to_frame), size)
         return seen
 
-    def portrait(self, photo: Path, side: int = 128) -> Pixels:
-        """The face frame at this size, or the picture as the user cropped it."""
+    def portrait(self, photo: Path) -> Pixels:
+        """The face frame as Hu et al. had it, or the picture as the user cropped it."""
         if self._cropped:
             return self._found(photo)[0].pixels
-        return self.view(photo, np.eye(2, 3) * side / FRAME, (side, side))
+        return self.view(photo, np.eye(2, 3) * PORTRAIT_SIDE / FRAME, (PORTRAIT_SIDE, PORTRAIT_SIDE))
 
     def portraits(self, photos: Iterable[Path]) -> list[Pixels]:
         """The portraits of those photos that have one. The others are noted in `left_out`."""
@@ -123,4 +123,5 @@ class Photos:
 
     def _marks(self, photo: Path) -> Array | None:
         inside = photo.is_relative_to(self._data)  # A list of pairs may name photos anywhere.
-        return self._landmarks.get(self._real_data / photo.relative_to(self._data) if inside else photo.resolve())
+        real = self._real_data / photo.relative_to(self._data) if inside else photo.resolve()
+        return self._landmarks.get(path_key(real))

@@ -8,7 +8,7 @@ import numpy as np
 
 from partface.detection.crops import resized
 from partface.errors import MediaError, UsageError
-from partface.evaluation.photos import Photos, in_grey
+from partface.evaluation.photos import PORTRAIT_SIDE, Photos, in_grey
 from partface.evaluation.trials import Experiment, Probe, Settings, Trial
 from partface.media.formats import local_file
 from partface.media.inputs import walk
@@ -68,4 +68,4 @@ def _read(photo: Path) -> Pixels:
 
 
 def _prepare(portrait: Pixels) -> Pixels:
-    return in_grey(resized(portrait, (128, 128)))
+    return in_grey(resized(portrait, (PORTRAIT_SIDE, PORTRAIT_SIDE)))
