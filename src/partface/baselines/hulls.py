@@ -42,6 +42,7 @@ def _joint_axes(one: Hull, other: Hull) -> tuple[Array, Array, float]:
 
 
 def _diagonal(first: Array, second: Array) -> Array:
+    """SciPy's `block_diag` takes ten times as long, and this runs for every pair of sets."""
     both = np.zeros(np.add(first.shape, second.shape))
     both[: first.shape[0], : first.shape[1]], both[first.shape[0] :, first.shape[1] :] = first, second
     return both

@@ -33,7 +33,7 @@ class Tally:
     def totals(self) -> str:
         counts, faces = self.statuses, self._faces
         if not counts:
-            return "Found no pictures or clips to identify."
+            return "Found no pictures or clips."
         by_status = ", ".join(f"{counts[status]:,} {status}" for status in _OF_FACES if counts[status])
         parts = [f"{counted(faces, 'face')} by {self._method}: {by_status}" if faces else "No faces"]
         if counts["no_face"]:

@@ -83,20 +83,34 @@ def _named(outcome: Outcome) -> bool:
     return outcome.status in ("match", "possible")
 
 
+def _accepted(right: Array, rivals: Array, allowed: int) -> float:
+    """The share of the `right` scores that pass a threshold which lets at most so many of the `rivals` through."""
+    return percent(right > np.append(np.sort(rivals)[::-1], -np.inf)[allowed])
+
+
+def accepted_at(right: Array, rivals: Array, one_in: int) -> float | None:
+    """The same where one in so many rivals may pass, if there are that many."""
+    return _accepted(right, rivals, len(rivals) // one_in) if len(rivals) >= one_in else None
+
+
+def trade_off(right: Array, rivals: Array) -> list[list[float]]:
+    """The shares of the rivals and of the right scores that pass as the threshold falls, for a logarithmic axis."""
+    allowed = np.unique(np.geomspace(1, len(rivals), _CURVE_POINTS).round().astype(int)).tolist() if len(rivals) else []
+    return [[round(100 * count / len(rivals), 3), _accepted(right, rivals, count)] for count in allowed]
+
+
 def open_set(outcomes: Sequence[Outcome], calibrated: bool) -> dict[str, Any] | None:
     """For each share of strangers that a threshold lets through, the share of enrolled people that it names rightly."""
     known, strangers = ([each for each in outcomes if each.stranger == wanted] for wanted in (False, True))
     if not known or not strangers:
         return None
     right = np.array([outcome.score if outcome.rank == 1 else -np.inf for outcome in known])
-    # A score must lie above the (k + 1)-th best stranger's to let at most k of them through.
-    thresholds = np.append(np.sort([outcome.score for outcome in strangers])[::-1], -np.inf)
-    allowed = np.unique(np.geomspace(1, len(strangers), _CURVE_POINTS).round().astype(int))
+    rivals = np.array([outcome.score for outcome in strangers])
     figures = {
         "probes": len(known),
         "strangers": len(strangers),
-        "named_at_1": percent(right > thresholds[len(strangers) // 100]) if len(strangers) >= 100 else None,
-        "curve": [[round(100 * k / len(strangers), 3), percent(right > thresholds[k])] for k in allowed.tolist()],
+        "named_at_1": accepted_at(right, rivals, 100),
+        "curve": trade_off(right, rivals),
     }
     if not calibrated:
         return figures

@@ -4,10 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from partface.evaluation.metrics import percent
+from partface.evaluation.metrics import accepted_at, percent, trade_off
 from partface.types import Array
-
-_CURVE_POINTS = 60
 
 
 def folds_of(same: Array, count: int) -> Array:
@@ -40,19 +38,13 @@ def pair_summary(scores: Array, same: Array, folds: Array) -> dict[str, Any]:
     """All of one method's figures, in percent."""
     by_fold = fold_accuracies(scores, same, folds)
     # Pairs that failed would make false accepts look rarer, so they are not among these.
-    rivals = np.sort(scores[~same & np.isfinite(scores)])[::-1]
-    count, thresholds = len(rivals), np.append(rivals, -np.inf)
-
-    def accepted(false_accepts: int) -> float:
-        return percent(scores[same] > thresholds[false_accepts])
-
-    allowed = np.unique(np.geomspace(1, count, _CURVE_POINTS).round().astype(int)).tolist() if count else []
+    right, rivals = scores[same], scores[~same & np.isfinite(scores)]
     return {
         "accuracy": round(float(np.mean(by_fold)), 2),
         "accuracy_error": round(float(np.std(by_fold, ddof=1) / np.sqrt(len(by_fold))), 2),
         "accuracy_by_fold": by_fold,
         "failed": int(np.isinf(scores).sum()),
-        "true_accepts_at_1": accepted(count // 100) if count >= 100 else None,
-        "true_accepts_at_0.1": accepted(count // 1000) if count >= 1000 else None,
-        "roc": [[round(100 * k / count, 3), accepted(k)] for k in allowed],
+        "true_accepts_at_1": accepted_at(right, rivals, 100),
+        "true_accepts_at_0.1": accepted_at(right, rivals, 1000),
+        "roc": trade_off(right, rivals),
     }

@@ -28,7 +28,7 @@ export function address(path, query = {}) {
 }
 
 /** The response to a call, waiting while the server is busy. Throws a Refusal in the server's words. */
-export async function send(method, path, { query, json, file, signal } = {}) {
+async function send(method, path, { query, json, file, signal } = {}) {
   const headers = {
     authorization: `Bearer ${sessionStorage.getItem("token") ?? ""}`,
     "content-type": `application/${file ? "octet-stream" : "json"}`,
