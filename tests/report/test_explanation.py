@@ -196,3 +196,13 @@ def test_a_second_run_leaves_no_drawing_of_a_face_that_it_left_out(path, orl, cl
     assert [drawn(), drawn("--cropped"), drawn("--min-face", 5000), drawn()] == [3, 2, 0, 3]
     photo.unlink()
     assert drawn() == 3
+
+
+def test_a_name_that_the_user_gave_is_not_passed_off_as_a_match(orl, tmp_path):
+    gallery, photo = partface.Gallery(tmp_path / "family.db"), orl["s1"][5]
+    for name, known in ("Ada", orl["s1"]), ("Bo", orl["s12"]):
+        gallery.enroll(name, known[:4], force=True)
+    gallery.scan(photo)
+    gallery.confirm("Bo", gallery.find("Ada"))
+    explanation = partface.explain(gallery, first(gallery, photo))
+    assert (explanation.headline, "match" in explanation.summary) == ("Confirmed by you: Bo", False)

@@ -95,6 +95,8 @@ def _headline(sighting: Sighting) -> str:
         return plain(f"Unknown: {sighting.reason}")  # It may hold names.
     if sighting.status == "ranked":
         return f"Not named: {sighting.method} only ranks people until it is calibrated"
+    if sighting.verdict.confirmed:  # The scores below it may well speak for somebody else.
+        return f"Confirmed by you: {label(sighting)}"
     return f"{'Match' if sighting.status == 'match' else 'Possible'}: {label(sighting)}"
 
 
@@ -109,7 +111,7 @@ def _summary(sighting: Sighting, grounds: Grounds) -> str:
     else:
         alike = [f"{name} scores {score:.2f}.", *[how_rare(score)] * grounds.calibrated]
     rest = [f"{plain(other)} scores {score:.2f}." for other, score in scores.items()][:1]
-    rest += ["A match is a lead to check, not proof."] * bool(sighting.name)
+    rest += ["A match is a lead to check, not proof."] * bool(sighting.name and not sighting.verdict.confirmed)
     return "\n".join(" ".join(line) for line in (seen, alike, rest) if line)
 
 
