@@ -48,13 +48,13 @@ class User:
             pytest.skip(f"only Chromium {why}")
 
     def drop(self, *paths):
-        """Files or folders, dragged in from the desktop."""
+        """Files or folders, dragged in from the desktop and let go just as they reach another element."""
         self.needs_chromium("can be sent a drag from outside")
         expect(self.page.get_by_role("navigation")).to_be_visible()
         session = self.page.context.new_cdp_session(self.page)
         data = {"items": [], "files": [str(path) for path in paths], "dragOperationsMask": 1}
-        for kind in "dragEnter", "dragOver", "drop":
-            session.send("Input.dispatchDragEvent", {"type": kind, "x": 300, "y": 300, "data": data})
+        for kind, at in ("dragEnter", 20), ("dragOver", 20), ("drop", 300):
+            session.send("Input.dispatchDragEvent", {"type": kind, "x": at, "y": at, "data": data})
 
     def drag(self, start, end):
         """Between two points, in shares of the photo."""

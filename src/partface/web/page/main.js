@@ -169,7 +169,9 @@ function take(files) {
 
 const takesFiles = (event) => event.dataTransfer.types.includes("Files") && (event.preventDefault(), !state.dialog);
 
-addEventListener("dragover", (event) => takesFiles(event) && document.body.classList.add("dropping"));
+// Files that are let go just as they reach another element are dropped only if its dragenter took them.
+for (const kind of ["dragenter", "dragover"])
+  addEventListener(kind, (event) => takesFiles(event) && document.body.classList.add("dropping"));
 addEventListener("dragleave", ({ relatedTarget }) => relatedTarget || document.body.classList.remove("dropping"));
 addEventListener("drop", async (event) => {
   document.body.classList.remove("dropping");
