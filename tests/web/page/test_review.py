@@ -162,3 +162,20 @@ def test_a_face_in_its_photo_is_named_refused_boxed_again_and_removed(scanned, u
     user.until(lambda: "Ada2" in photos_of(server, "Ada"), False)
     user.click("Bring this face back")
     user.until(lambda: "Ada2" in photos_of(server, "Ada"), True)
+
+
+PASTE = """(field, text) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.items.add(new File(["a picture"], text ? "cell.png" : "screenshot.png"));
+    if (text) clipboardData.setData("text/plain", text);
+    field.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+}"""
+
+
+def test_a_name_that_is_pasted_from_a_spreadsheet_starts_no_search(scanned, user, page):
+    """Spreadsheets copy a picture of the cell along with its text."""
+    for text in "Ada", "":
+        user.field("Name").evaluate(PASTE, text)
+    expect(page.get_by_role("list", name="Dropped files").get_by_role("button")).to_have_accessible_name(
+        re.compile("screenshot")
+    )

@@ -177,7 +177,10 @@ addEventListener("drop", async (event) => {
   document.body.classList.remove("dropping");
   if (takesFiles(event)) take(await droppedFiles(event.dataTransfer));
 });
-addEventListener("paste", ({ clipboardData }) => take(pastedFiles(clipboardData)));
+// Spreadsheets copy a picture of a cell along with its text, and a field wants only the text.
+addEventListener("paste", ({ clipboardData, target }) => {
+  if (!(target instanceof HTMLInputElement && clipboardData.getData("text/plain"))) take(pastedFiles(clipboardData));
+});
 addEventListener("keydown", (event) => {
   if (event.key === "Escape" && state.marking) cancelMarking();
   else if (state.place.view === "review" && !state.dialog && !state.locked) reviewKey(event);
