@@ -10,7 +10,8 @@ from numpy.random import Generator
 from partface import frame
 from partface.detection.crops import resized
 from partface.detection.finder import Finder
-from partface.types import FRAME, Face, Sighting
+from partface.evaluation.photos import remoteness
+from partface.types import FRAME, Face
 from training import alterations, covers
 from training.alterations import log_uniform
 
@@ -96,12 +97,6 @@ KINDS: dict[str, Alteration] = {
     "poor": poor_frame,
     "mixed": mixed,
 }
-
-
-def remoteness(face: Face | Sighting) -> float:
-    """How far a face is from the centre of its picture."""
-    x, y, width, height = face.box
-    return abs(2 * x + width - face.size[0]) + abs(2 * y + height - face.size[1])
 
 
 def subject(finder: Finder, picture: np.ndarray) -> Face | None:

@@ -10,6 +10,7 @@ from partface import frame
 from partface.detection.locator import FRAME_TO_VIEW, SIDE
 from training import covers
 from training.alterations import dark, dithered, log_uniform, old_print, relit, tinted, worn
+from training.labels import MIRRORED_POINTS
 from training.scenes import FEWEST_PIXELS, HEAD
 from training.stock import MIRROR, WELL_PLACED, Label, Picture, Stock, affine, jitter, laid_over, pick, rendered
 
@@ -119,7 +120,7 @@ def face_view(stock: Stock, rng: Generator) -> FaceView:
         share = cv2.resize(opacity, (CELLS, CELLS)) / np.float32(255)
         if (1 - share)[core].sum() > 0.3 * core.sum():  # A cover over nearly all leaves nothing to learn from.
             pixels, covered = laid_over(pixels, colour, opacity), share
-    points = frame.moved(into_frame, face.points)[[1, 0, 2, 4, 3] if mirrored else slice(None)]
+    points = frame.moved(into_frame, face.points)[MIRRORED_POINTS if mirrored else slice(None)]
     trust = (WELL_PLACED / max(face.scatter, WELL_PLACED)) ** 2 * (1 if face.subject else 0.5)
     is_small = face.size < 40 or (fragment and not first)  # It has few pixels to lose.
     return FaceView(finished(rng, pixels, inside, 0.55 if is_small else 0.2), to_frame, points, trust, covered)

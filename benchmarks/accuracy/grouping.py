@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 
 import partface
-from training.probes import remoteness
+from partface.evaluation.photos import remoteness
 
 
 def pairs(labels: Iterable) -> int:

@@ -155,7 +155,8 @@ class Finder:
 
         No time is spent looking for faces that are well below `min_face` pixels.
         """
-        found, (height, width) = self._detected(picture, max(SMALLEST, _BELOW_MIN_FACE * min_face)), picture.shape[:2]
+        height, width = picture.shape[:2]
+        found = self._detected(picture, max(SMALLEST, _BELOW_MIN_FACE * min(min_face, height + width)))
         has_surroundings = any(
             _confidence(one) > _SURE_FACE and frame.pixels_across(one.to_frame) ** 2 < width * height / 3
             for one in found

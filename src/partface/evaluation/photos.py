@@ -49,9 +49,14 @@ def small_grey(face: Pixels) -> Pixels:
     return in_grey(resized(face, FRAME_SIZE))
 
 
+def remoteness(face: Face) -> int:
+    """How far a face is from the centre of its picture."""
+    return sum(abs(2 * face.box[i] + face.box[i + 2] - face.size[i]) for i in (0, 1))
+
+
 def most_central(faces: Sequence[Face]) -> Face:
     """The subject of a data set's photo, in which other people may show too."""
-    return min(faces, key=lambda face: sum(abs(2 * face.box[i] + face.box[i + 2] - face.size[i]) for i in (0, 1)))
+    return min(faces, key=remoteness)
 
 
 class Photos:
