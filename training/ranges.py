@@ -25,6 +25,7 @@ from training.photos import Photo, photos_in
 
 UNCLIPPED = {catalogue.YUNET: 0.95, catalogue.DEFAULT: 0.98}
 """In this share of the pictures a channel stays within its range. A wider range would have coarser steps."""
+LONE_MARGIN = 0.3
 ONE_PHOTO_IN, MOST_OF_A_PHOTO = 30, 3
 
 
@@ -44,7 +45,10 @@ def measure(model: Model, pictures: Iterable[np.ndarray]) -> None:
     ranges = {}
     for name, seen in zip(names, zip(*ordered_map(of, pictures), strict=True), strict=True):
         lows, highs, means = np.stack(seen, 1)
-        ranges[name] = np.float16([np.quantile(lows, 1 - share, 0), np.quantile(highs, share, 0), means.mean(0)])
+        low, high = np.quantile(lows, 1 - share, 0), np.quantile(highs, share, 0)
+        # In a layer of one cell, as the embedding is, a clipped value has no neighbours to stand in for it.
+        margin = LONE_MARGIN * (high - low) * np.array_equal(lows, highs)
+        ranges[name] = np.float16([low - margin, high + margin, means.mean(0)])
     np.savez_compressed(converted.ranges_file(model), **ranges)
 
 
