@@ -35,7 +35,7 @@ class Archive:
 
     def __init__(self, store: Store, recogniser: Recogniser, index: IndexCache) -> None:
         self._store, self._recogniser, self._method_index, self._lock = store, recogniser, index, threading.RLock()
-        self.review = Review(store, recogniser)
+        self.review = Review(store, recogniser, self.judged)
         self._judge_index = IndexCache(store, lambda: recogniser.judge)
         self.forget()
 
@@ -103,8 +103,8 @@ class Archive:
         if self._recogniser.method is not self._recogniser.judge:
             raise UsageError("The archive needs measured thresholds: use fused with its default network, or local.")
 
-    def _index(self) -> IndexCache:
-        """Removing somebody and following the user's word work under any method."""
+    def judged(self) -> IndexCache:
+        """The judge's index. Enrolling, removing somebody and following the user's word work under any method."""
         return self._method_index if self._recogniser.method is self._recogniser.judge else self._judge_index
 
     def searching(self) -> AbstractContextManager[View]:
@@ -123,7 +123,7 @@ class Archive:
                 if self._view is None or self._view.verdicts is not verdicts:
                     self._view, judge, faces = None, self._recogniser.judge, self._store.archive.standing()
                     packed = self._points.of(self._store, judge, faces.ids)
-                    self._view = View(self._store, judge, self._index().now().searcher, verdicts, faces, packed)
+                    self._view = View(self._store, judge, self.judged().now().searcher, verdicts, faces, packed)
                 view = self._view
             yield view
 

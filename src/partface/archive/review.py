@@ -18,8 +18,8 @@ from partface.forks import between_forks
 from partface.library_threads import serial_libraries
 from partface.matching.space import Points
 from partface.pipeline.confirm import from_the_clip
+from partface.pipeline.index_cache import IndexCache
 from partface.pipeline.recogniser import Recogniser
-from partface.pipeline.roster import Roster
 from partface.store import Said, Store, UnwritableError, clean_name, name_key
 from partface.types import Found
 
@@ -30,8 +30,8 @@ Id: TypeAlias = "int | str | Found"
 class Review:
     """Each call returns how many faces it held for."""
 
-    def __init__(self, store: Store, recogniser: Recogniser) -> None:
-        self._store, self._recogniser = store, recogniser
+    def __init__(self, store: Store, recogniser: Recogniser, index: Callable[[], IndexCache]) -> None:
+        self._store, self._recogniser, self._index = store, recogniser, index
 
     def confirm(self, name: str, ids: Iterable[Id], undo: bool, together: bool) -> int:
         faces, names = self._faces(ids), self._store.names()
@@ -78,7 +78,7 @@ class Review:
         """Bring people's templates in line with their confirmed faces."""
         with between_forks(), serial_libraries(), suppress(UnwritableError):
             if self._store.archive.revision():
-                choose_templates(self._store, self._recogniser.judge)
+                choose_templates(self._store, self._recogniser.judge, self._index())
 
     def _settled(self, count: int) -> int:
         self.settle()
@@ -103,7 +103,7 @@ class Review:
         if not faces:
             return {}
         store, judge, vectors = self._store, self._recogniser.judge, self._points(faces).vectors()
-        roster = Roster(store, judge)
+        roster = self._index().roster()
         clips = store.archive.records([face.id for face in store.archive.faces(faces) if face.frames])
         copies = {}
         for face, vector, members in zip(faces, vectors, roster.copies_of_each(vectors, whose), strict=True):

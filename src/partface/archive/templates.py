@@ -12,9 +12,9 @@ from partface.matching.embeddings import evenly
 from partface.matching.space import COPY_COSINE, Space, directions_of
 from partface.methods.embedding import EmbeddingMethod
 from partface.parallel import spread
-from partface.pipeline.index_cache import snapshot_for
+from partface.pipeline.index_cache import IndexCache
 from partface.recognition.subjects import Shown, choose_subjects
-from partface.store import Enrolment, Record, Said, ScannedFace, Store, photo_hash
+from partface.store import Enrolment, Record, Said, ScannedFace, Snapshot, Store, photo_hash
 from partface.types import Array
 
 FROM_GROUPS, MOST = 16, 48
@@ -23,18 +23,17 @@ one, which are mostly those that were not recognised."""
 _MOST_WEIGHED = 256
 
 
-def choose_templates(store: Store, judge: EmbeddingMethod) -> None:
+def choose_templates(store: Store, judge: EmbeddingMethod, index: IndexCache) -> None:
     """Give more enrolled faces to everybody whose confirmations have changed."""
     if not (due := store.verdicts.due()):
         return
 
-    def enrolled() -> dict[str, Array]:
-        snapshot = snapshot_for(store, judge)
+    def enrolled(snapshot: Snapshot) -> dict[str, Array]:
         people = {name: person for person, name in enumerate(snapshot.names) if name in due}
         faces = {name: np.flatnonzero(snapshot.person == person) for name, person in people.items()}
         return {name: np.array(snapshot.read("vector", own)) for name, own in faces.items()}
 
-    known = store.retrying(enrolled)
+    known = index.read(enrolled)
     for name, faces in due.items():
         alone = [face for face in faces if face.said == Said.OF_FACE]
         faces = evenly(alone, _MOST_WEIGHED) + evenly([f for f in faces if f.said != Said.OF_FACE], _MOST_WEIGHED)

@@ -15,6 +15,7 @@ from partface.archive.archive import Archive
 from partface.archive.browse import Browser
 from partface.archive.review import Id
 from partface.errors import GalleryError, UsageError
+from partface.library_threads import serial_libraries
 from partface.media.pictures import Source
 from partface.methods.plugin import OwnMethod
 from partface.options import TOP, SearchOptions
@@ -168,7 +169,9 @@ class Gallery:
             return self._archive.review.confirm(name, given, undo, together) if given else []
         if undo or len(sightings) < len(given):
             raise UsageError("Sightings of identify are confirmed apart from ids, and are taken back with remove.")
-        receipts = confirm(clean_name(name), sightings, self._store, self._recogniser.judge)
+        receipts = confirm(
+            clean_name(name), sightings, self._store, self._recogniser.judge, self._archive.judged().roster()
+        )
         return receipts[0] if isinstance(sighting, Sighting) and not more else receipts
 
     def reject(self, name: str, *ids: Id | Iterable[Id], undo: bool = False) -> int:
@@ -335,7 +338,8 @@ class Gallery:
         """
         self.faces(name)
         removed = self._store.remove(name, face, () if keep_faces or face is not None else self._archive.faces_of(name))
-        self.close()
+        self._archive.forget()
+        self._index.follow_removal()
         return removed
 
     def rename(self, old: str, new: str, *, merge: bool = False) -> None:
@@ -384,11 +388,12 @@ class Gallery:
         on_receipt: Callable[[Receipt], object] | None,
         on_read: Callable[[], object],
     ) -> list[Receipt]:
-        receipts = []
-        for receipt in enroll(entries, FaceDetector(self._recogniser, cropped), self._store, force, executor, on_read):
-            receipts.append(receipt)
-            if on_receipt:
-                on_receipt(receipt)
+        receipts, detector, roster = [], FaceDetector(self._recogniser, cropped), self._archive.judged().roster()
+        with serial_libraries():
+            for receipt in enroll(entries, detector, self._store, roster, force, executor, on_read):
+                receipts.append(receipt)
+                if on_receipt:
+                    on_receipt(receipt)
         self._archive.review.follow_clips({each.face: each.name for each in receipts if each.face and each.name})
         return receipts
 

@@ -40,5 +40,18 @@ def starts_of(person: Array) -> Array:
 def person_means(vectors: Array, weights: Array, person: Array) -> Array:
     """(people, d) the mean of each person's (faces, d) vectors, by their (faces,) positive weights."""
     starts = starts_of(person)
-    means: Array = np.add.reduceat(vectors * weights[:, None], starts) / np.add.reduceat(weights, starts)[:, None]
+    counts = np.diff(starts, append=len(person))
+    means = np.empty((len(starts), vectors.shape[1]), np.result_type(vectors, weights, 1.0))
+    # All who have as many faces at once, as `np.add.reduceat` is many times slower down columns.
+    for count in np.unique(counts).tolist():
+        faces = starts[counts == count, None] + np.arange(count)
+        shares = weights[faces] / weights[faces].sum(1, keepdims=True)
+        means[counts == count] = np.einsum("pf,pfd->pd", shares, vectors[faces])
     return means
+
+
+def runs_of(person: Array, people: Array) -> Array:
+    """The places in an ascending (faces,) array of all the faces of some people, who are in ascending order too."""
+    starts, ends = np.searchsorted(person, [people, people + 1])
+    places: Array = np.repeat(ends - np.cumsum(ends - starts), ends - starts) + np.arange((ends - starts).sum())
+    return places

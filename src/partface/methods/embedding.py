@@ -10,7 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from partface.decision import ALIKE
-from partface.matching.embeddings import evenly, person_means
+from partface.matching.blocks import Block, Blocks
+from partface.matching.embeddings import evenly, person_means, runs_of, starts_of
 from partface.matching.space import RUNNERS_UP, Points, chances, directions_of, gallery_scores, visible_of
 from partface.methods.protocol import Enrolled
 from partface.options import SearchOptions
@@ -28,35 +29,58 @@ _SUBJECT = 1 / 3
 """A face whose box covers more of its picture is what the user asks about, so even its unnamed candidates matter."""
 
 
-class EmbeddingIndex:
-    """Compares each probe with each person's mean."""
+def vectors_of(enrolled: Enrolled, numbers: Array) -> Block:
+    """Of each face of the people with these numbers, who need not all have one."""
+    faces = runs_of(enrolled.person, np.flatnonzero(np.isin(enrolled.numbers, numbers)))
+    return Block(enrolled.numbers[enrolled.person[faces]], np.array(enrolled.read("vector", faces), np.float32))
 
-    def __init__(self, encoder: Encoder, enrolled: Enrolled) -> None:
+
+class EmbeddingIndex:
+    """Compares each probe with each person's mean.
+
+    Given an `earlier` index and the numbers of the people who have `changed` since, it reads only their faces.
+    """
+
+    def __init__(
+        self, encoder: Encoder, enrolled: Enrolled, earlier: EmbeddingIndex | None = None, changed: Array | None = None
+    ) -> None:
         self._encoder, self._enrolled = encoder, enrolled
-        vectors = np.asarray(enrolled.read("vector"), np.float32)
-        self._means = person_means(vectors, weight_of(visible_of(vectors)), enrolled.person)
-        self._directions = directions_of(self._means)
+        kept, due = (earlier._rows, changed) if earlier and changed is not None else (Blocks(), enrolled.numbers)
+        self._rows: Blocks = kept.renewed(due, self._rows_of)
+
+    def _rows_of(self, numbers: Array) -> Block:
+        """For each person, their mean's direction, its length, and how hidden and blurred it is."""
+        owners, vectors = vectors_of(self._enrolled, numbers)
+        if not len(owners):
+            return Block(owners, vectors)
+        means = person_means(vectors, weight_of(visible_of(vectors)), owners)
+        lengths = np.linalg.norm(means[:, :-2], axis=1, keepdims=True)
+        return Block(owners[starts_of(owners)], np.hstack([directions_of(means), lengths, means[:, -2:]]))
+
+    def _means(self, people: Array) -> Array:
+        rows = self._rows.take(people)
+        return np.hstack([rows[:, :-3] * rows[:, -3, None], rows[:, -2:]])
 
     @cached_property
     def templates(self) -> Points:
         """Each person's mean, for a method with a space."""
         assert self._encoder.space
-        return self._encoder.space.points(self._means)
+        return self._encoder.space.points(self._means(np.arange(len(self._rows))))
 
     def search(self, probes: Sequence[Features], top: int) -> list[Ranking]:
         return spread(lambda probe: self._ranking(probe, top), probes)
 
     def _ranking(self, probe: Features, top: int) -> Ranking:
         vector = probe["vector"]
-        cosines = self._directions @ directions_of(vector)
+        cosines = self._rows.times(directions_of(vector))
         wanted = min(max(top, 1 + RUNNERS_UP), len(cosines))
         # The cosine puts the right person first more often than the rarity, which says whether to believe it.
         people = np.argpartition(-cosines, wanted - 1)[:wanted]
         people = people[np.argsort(-cosines[people], kind="stable")]
         scores = cosines[people]
         if space := self._encoder.space:
-            rarities = space.rarities(space.points(vector[None]), space.points(self._means[people]))[0]
-            close = np.count_nonzero(scores[:_MOST_CLOSE] > scores[0] - _CLOSE)
+            rarities = space.rarities(space.points(vector[None]), space.points(self._means(people)))[0]
+            close = int((scores[:_MOST_CLOSE] > scores[0] - _CLOSE).sum())
             if close > 1 and "shown" in probe and (probe["share"] > _SUBJECT or self._in_reach(rarities, close)):
                 order = self._by_outline(probe, people[:close], scores[:close])
                 people[:close], rarities[:close] = people[order], rarities[order]
@@ -66,7 +90,7 @@ class EmbeddingIndex:
     def _in_reach(self, rarities: Array, close: int) -> bool:
         """Whether any of the first few candidates would come near to being named, if they led."""
         best_first = np.concatenate([np.sort(rarities[:close])[::-1], rarities[close:]])
-        return bool(gallery_scores(best_first, len(self._means))[0] >= ALIKE)
+        return bool(gallery_scores(best_first, len(self._rows))[0] >= ALIKE)
 
     def _by_outline(self, probe: Features, people: Array, cosines: Array) -> Array:
         """A better order of the people, after their photos are embedded again showing only what the probe shows."""
@@ -79,7 +103,7 @@ class EmbeddingIndex:
         return np.argsort(-summed, kind="stable")
 
     def _faces_of(self, person: int) -> Array:
-        return np.arange(*np.searchsorted(self._enrolled.person, [person, person + 1]))
+        return runs_of(self._enrolled.person, np.array([person]))
 
     def explain(self, probe: Sequence[Face], person: int) -> Evidence:
         """What the likeness of the probe's best frame loses when each cell is smoothed away."""
@@ -89,12 +113,12 @@ class EmbeddingIndex:
         cells = square.regions(REGIONS) == np.arange(1, REGIONS**2 + 1)[:, None, None]
         shown = np.flatnonzero((cells & (square.shown > 0)).sum((1, 2)) > _LEAST_SHOWN * cells.sum((1, 2)))
         without = ordered_map(lambda cell: encoder.vector(square.smoothed(cell), best.sharpness), cells[shown])
-        alike = encoder.likeness(np.stack([best.vector, *without]), self._means[person, None])[:, 0]
+        alike = encoder.likeness(np.stack([best.vector, *without]), self._means(np.array([person])))[:, 0]
         regions = np.full(REGIONS**2, np.nan)
         regions[shown] = losses = alike[0] - alike[1:]
         if encoder.space and len(shown):
             # Any face is a little like any other, so the cells are made to add up to its lead over what a name needs.
-            needed = SearchOptions().possible_score + math.log10(chances(len(self._means)))
+            needed = SearchOptions().possible_score + math.log10(chances(len(self._rows)))
             regions += (alike[0] - needed - losses.sum()) / len(shown)
         faces = self._faces_of(person)
         nearest = encoder.likeness(best.vector[None], np.asarray(self._enrolled.read("vector", faces))).argmax()

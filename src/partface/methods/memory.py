@@ -14,6 +14,7 @@ from partface.types import Array, Features
 @dataclass(frozen=True, eq=False)
 class _InMemory:
     names: Sequence[str]
+    numbers: Array
     person: Array
     features: Sequence[Features]
 
@@ -25,4 +26,4 @@ def in_memory(people: Mapping[str, Sequence[Features]]) -> Enrolled:
     """Those of `people` who have the features of a face, in the order given."""
     names = [name for name, faces in people.items() if faces]
     person = np.repeat(np.arange(len(names)), [len(people[name]) for name in names])
-    return _InMemory(names, person, [features for name in names for features in people[name]])
+    return _InMemory(names, np.arange(len(names)), person, [features for name in names for features in people[name]])

@@ -16,6 +16,10 @@ class Enrolled(Protocol):
         """Everybody who has at least one face."""
 
     @property
+    def numbers(self) -> Array:
+        """(people,) ascending. Each stays its person's while others come and go."""
+
+    @property
     def person(self) -> Array:
         """(faces,) each face's index into `names`, ascending."""
 

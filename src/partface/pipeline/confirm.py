@@ -22,18 +22,20 @@ from partface.store import Store, StoredFace, photo_hash, same_face
 from partface.types import Array, Receipt, Sighting
 
 
-def confirm(name: str, sightings: Sequence[Sighting], store: Store, judge: EmbeddingMethod) -> list[Receipt]:
+def confirm(
+    name: str, sightings: Sequence[Sighting], store: Store, judge: EmbeddingMethod, roster: Roster
+) -> list[Receipt]:
     """All of them or none. Of a set or a track, the face that shows most is taken."""
     for sighting in sightings:
         if not sighting.faces:
             raise UsageError(f"This row of {sighting.source} has no face to enrol.")
     with between_forks(), serial_libraries():
-        ledger, faces = Ledger(store, judge), spread(lambda sighting: _prepared(sighting, judge), sightings)
+        ledger, faces = Ledger(store, judge, roster), spread(lambda sighting: _prepared(sighting, judge), sightings)
         doubts = ledger.doubts_of(name, faces) if faces else []
         for sighting, face in zip(sightings, faces, strict=True):
             if sighting.frames:
                 vector = judge.encoder.encode(sighting.faces).vector
-                same = from_the_clip(_file_of(sighting), vector, store, judge, ledger.roster)
+                same = from_the_clip(_file_of(sighting), vector, store, judge, roster)
             else:
                 same = [each for each in store.faces_in(face.record.photo) if same_face(each.box, face.record.box)]
             ledger.add(name, face, ledger.rivals(name, face, same), doubts)
@@ -60,9 +62,8 @@ def from_the_clip(
     clip: bytes | None, person: Array, store: Store, judge: EmbeddingMethod, roster: Roster
 ) -> list[StoredFace]:
     """The faces that were enrolled from a track's clip and show its person, in whichever shot."""
-    members = roster.by_id
     stored = [face for frame in frame_hashes(clip) for face in store.faces_in(frame)] if clip else []
-    if not (stored := [face for face in stored if face.id in members]):
+    members = {face: roster.member(face.id) for face in stored}
+    if not (theirs := {face: each.vector for face, each in members.items() if each and each.vector is not None}):
         return []
-    theirs = np.stack([members[face.id].vector for face in stored])
-    return list(compress(stored, judge.encoder.likeness(person[None], theirs)[0] >= SURE))
+    return list(compress(theirs, judge.encoder.likeness(person[None], np.stack([*theirs.values()]))[0] >= SURE))

@@ -20,6 +20,7 @@ from partface.pipeline.detect import FaceDetector
 from partface.pipeline.index_cache import snapshot_for
 from partface.pipeline.inputs import Item
 from partface.pipeline.ledger import Ledger, Prepared
+from partface.pipeline.roster import Roster
 from partface.pipeline.workers import map_inputs
 from partface.recognition.subjects import Choice, Shown, choose_subjects, most_prominent, prominence
 from partface.store import Store, StoredFace, name_key, photo_hash, same_face
@@ -72,13 +73,14 @@ def enroll(
     entries: Iterable[Entry | Receipt],
     detector: FaceDetector,
     store: Store,
+    roster: Roster,
     force: bool,
     executor: Executor | None,
     on_read: Callable[[], object],
 ) -> Iterator[Receipt]:
     """A receipt for each entry, in order, once its fate is on the disk. With `force`, no photo is doubted."""
     force, recogniser = force or detector.cropped, detector.recogniser
-    ledger, due = Ledger(store, recogniser.judge), time.monotonic() + COMMIT_SECONDS
+    ledger, due = Ledger(store, recogniser.judge, roster), time.monotonic() + COMMIT_SECONDS
 
     def read() -> Iterator[_New | _Kept | Receipt]:
         tasks = ordered_map(partial(_look_up, store), entries)

@@ -36,8 +36,8 @@ class _Adding(NamedTuple):
 class Ledger:
     """Holds changes until `commit`, which gives their receipts in the order in which they were made."""
 
-    def __init__(self, store: Store, judge: EmbeddingMethod) -> None:
-        self._store, self._fingerprint, self.roster = store, judge.fingerprint, Roster(store, judge)
+    def __init__(self, store: Store, judge: EmbeddingMethod, roster: Roster) -> None:
+        self._store, self._fingerprint, self.roster = store, judge.fingerprint, roster
         self._lines: list[_Adding | Receipt] = []
         self._moves: dict[int, str] = {}
         self._kept: dict[int, str] = {}
@@ -52,24 +52,25 @@ class Ledger:
 
     def rivals(self, name: str, face: Prepared, same: Iterable[StoredFace] = ()) -> list[Member]:
         """This face under other names: its copies, and the stored faces that the caller knows to be the `same`."""
-        known = [self.roster.by_id[each.id] for each in same if each.id in self.roster.by_id]
+        known = [member for each in same if (member := self.roster.member(each.id))]
         return _not_of(name, [*known, *self.roster.copies(face.features["vector"])])
 
     def add(self, name: str, face: Prepared, rivals: Sequence[Member], notes: Sequence[str] = ()) -> None:
-        member, moved = Member(name, face.features["vector"]), self._take(name, rivals)
-        self.roster.add([member])
+        moved = self._take(name, rivals)
+        member = self.roster.add(name, face.features["vector"])
         self._lines.append(_Adding(Enrolment(name, face.record, face.features), member, [*moved, *notes]))
 
     def keep(self, name: str, face: StoredFace, source: str) -> None:
         """Say again that a stored face is this person's. An earlier photo of this same run may have taken it."""
-        member, self._kept[face.id] = self.roster.by_id.get(face.id), source
-        moved = self._take(name, _not_of(name, [member, *self.roster.copies(member.vector)])) if member else []
+        member, self._kept[face.id] = self.roster.member(face.id), source
+        same = [member, *self.roster.copies(member.vector)] if member and member.vector is not None else []
+        moved = self._take(name, _not_of(name, same))
         receipt = Receipt(source, "already_enrolled", face.name, face.id, face.box)
         self.report(replace(receipt, status="enrolled", reason=moved[0]) if moved else receipt)
 
     def doubts_of(self, name: str, faces: Sequence[Prepared]) -> list[str]:
         """What to check before these faces are added, if they make a new person."""
-        if self.roster.vectors_of(name):
+        if self.roster.members_of(name):
             return []
         spelt = self.roster.spelt_alike(name)
         alike = self.roster.recognised(np.stack([face.features["vector"] for face in faces]), name)
@@ -118,8 +119,7 @@ class Ledger:
         for line in self._lines:
             if isinstance(line, _Adding):
                 added, record = next(results), line.enrolment.record
-                line.member.id = added.id
-                self.roster.by_id.setdefault(added.id, line.member)
+                self.roster.committed(line.member, added.id)
                 line = Receipt(
                     record.source, "enrolled", added.name, added.id, record.box, "; ".join(line.notes) or None
                 )

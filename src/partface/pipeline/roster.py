@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
-from partface.matching.embeddings import unit
+from partface.matching.embeddings import runs_of
 from partface.matching.space import COPY_COSINE, COPY_RARITY, Space, gallery_scores
-from partface.methods.embedding import EmbeddingMethod
 from partface.options import SearchOptions
-from partface.pipeline.index_cache import snapshot_for
+from partface.pipeline.register import KEY_AXES, Register, keys_of, letters
 from partface.recognition.subjects import mean_of
-from partface.store import Store, loose_key, name_key
+from partface.store import name_key
 from partface.types import Array
 
-_KEY_AXES, _KEY_OF_A_COPY = 96, 0.8
-"""Every face is looked through by its first axes alone. On those, a copy's cosine is still far above this."""
+_KEY_OF_A_COPY = 0.8
+"""By their keys, the cosine of two copies is still far above this."""
 _NEAREST, _BLOCK = 8, 256
 
 
@@ -27,101 +26,123 @@ class Member:
     """One face."""
 
     name: str
-    vector: Array
+    vector: Array | None
+    """None if it was removed before it was needed."""
     id: int | None = None
     """None until it is committed."""
 
 
 class Roster:
-    """The gallery as it was when enrolling began, and what has been done to it since."""
+    """The gallery as it was when enrolling began, and what has been done to it since.
 
-    def __init__(self, store: Store, judge: EmbeddingMethod) -> None:
-        def read() -> list[Member]:
-            snapshot = snapshot_for(store, judge)
-            names = (snapshot.names[person] for person in snapshot.person.tolist())
-            return list(map(Member, names, snapshot.read("vector"), snapshot.ids.tolist()))
+    A person's faces are read when they are first needed. A face's *place* is its index in the register, and new faces
+    come after those.
+    """
 
-        assert judge.encoder.space
-        self.space: Space = judge.encoder.space
-        self._members: list[Member] = []
-        self._keys = np.empty((0, _KEY_AXES), np.float32)
-        self._by_name: defaultdict[str, list[Member]] = defaultdict(list)
-        self._spellings: dict[str, str] = {}
-        self.add(members := store.retrying(read))
-        self.by_id = {member.id: member for member in members}
+    def __init__(self, register: Register, space: Space) -> None:
+        self._register, self._snapshot, self.space = register, register.snapshot, space
+        self._at: dict[int, Member] = {}
+        self._by_id: dict[int, Member] = {}
+        self._by_name: dict[str, list[Member]] = {}
+        self._new_keys, self._new_faces = np.empty((0, KEY_AXES), np.float32), 0
+        self._new_spellings: dict[str, str] = {}
+        self._people = len(self._snapshot.names)
 
     def members_of(self, name: str) -> list[Member]:
-        return self._by_name[name_key(name)]
+        if (key := name_key(name)) not in self._by_name:
+            self._read([each for each in self._register.spelt_as(name) if name_key(self._snapshot.names[each]) == key])
+        return self._by_name.setdefault(key, [])
 
     def vectors_of(self, name: str) -> list[Array]:
-        return [member.vector for member in self.members_of(name)]
+        return [member.vector for member in self.members_of(name) if member.vector is not None]
 
-    def add(self, members: list[Member]) -> None:
-        start, end = len(self._members), len(self._members) + len(members)
-        if end > len(self._keys):
-            self._keys = np.resize(self._keys, (end + end // 2, _KEY_AXES))
-        self._keys[start:end] = _keys(member.vector for member in members)
-        self._members += members
-        for member in members:
-            self._file(member)
+    def member(self, face: int) -> Member | None:
+        """By its id, unless somebody else has enrolled it since."""
+        if face not in self._by_id:
+            self._members(np.flatnonzero(self._snapshot.ids == face))
+        return self._by_id.get(face)
+
+    def add(self, name: str, vector: Array) -> Member:
+        if self._new_faces == len(self._new_keys):
+            self._new_keys = np.resize(self._new_keys, (2 * self._new_faces + 1, KEY_AXES))
+        self._new_keys[self._new_faces] = keys_of(vector)
+        member = self._at[len(self._snapshot.ids) + self._new_faces] = Member(name, vector)
+        self._new_faces += 1
+        self._file(member)
+        return member
+
+    def committed(self, member: Member, face: int) -> None:
+        member.id = face
+        if face not in self._by_id and face not in self._snapshot.ids:
+            self._by_id[face] = member
 
     def move(self, member: Member, name: str) -> None:
-        self._by_name[name_key(member.name)].remove(member)
+        self.members_of(member.name).remove(member)
         member.name = name
         self._file(member)
 
     def copies(self, vector: Array) -> list[Member]:
         """The faces that are this very one: resized, saved again, or taken a moment apart."""
-        near = [self._members[place] for place in np.flatnonzero(self._cosines(vector) > _KEY_OF_A_COPY)]
-        if not near:
-            return []
-        face, others = self.space.points(vector[None]), self.space.points(np.stack([each.vector for each in near]))
-        same = (others.directions @ face.directions[0] > COPY_COSINE) & (
-            self.space.rarities(face, others) > COPY_RARITY
-        )
-        return [near[place] for place in np.flatnonzero(same)]
+        return self._copies(vector, self._members(np.flatnonzero(self._cosines(vector)[:, 0] > _KEY_OF_A_COPY)))
 
     def copies_of_each(self, vectors: Array, whose: Callable[[str], bool]) -> list[list[Member]]:
         """For each of many faces, its copies under some names."""
-        keys = self._keys[: len(self._members)][np.array([whose(member.name) for member in self._members], bool)]
-        blocks = (_keys(vectors[start : start + _BLOCK]) @ keys.T for start in range(0, len(vectors), _BLOCK))
-        near = np.concatenate([block.max(1, initial=0) > _KEY_OF_A_COPY for block in blocks])
-        return [
-            [member for member in self.copies(vector) if whose(member.name)] if is_near else []
-            for vector, is_near in zip(vectors, near, strict=True)
-        ]
+        copies = []
+        for block in (vectors[start : start + _BLOCK] for start in range(0, len(vectors), _BLOCK)):
+            near = self._cosines(block) > _KEY_OF_A_COPY
+            places = np.flatnonzero(near.any(1))
+            places = places[np.array([whose(member.name) for member in self._members(places)], bool)]
+            for vector, theirs in zip(block, near[places].T, strict=True):
+                copies.append(self._copies(vector, self._members(places[theirs])))
+        return copies
 
     def recognised(self, vectors: Array, besides: str) -> str | None:
         """Somebody else whom these faces of one person would `match`, if there is anybody."""
         mean = mean_of(vectors)
-        cosines = self._cosines(mean[0])
-        nearest = np.argpartition(-cosines, _NEAREST)[:_NEAREST] if len(cosines) > _NEAREST else range(len(cosines))
-        names = sorted({self._members[place].name for place in nearest})
+        cosines = self._cosines(mean)[:, 0]
+        nearest = np.argpartition(-cosines, _NEAREST)[:_NEAREST] if len(cosines) > _NEAREST else np.arange(len(cosines))
+        names = sorted({member.name for member in self._members(nearest) if member.vector is not None})
         if not (names := [name for name in names if name_key(name) != name_key(besides)]):
             return None
         people = self.space.points(np.vstack([mean_of(np.stack(self.vectors_of(name))) for name in names]))
         rarities = self.space.rarities(self.space.points(mean), people)[0]
-        score = gallery_scores(rarities.max(keepdims=True), len(self._spellings))[0]
+        score = gallery_scores(rarities.max(keepdims=True), self._people)[0]
         return names[rarities.argmax()] if score >= SearchOptions().match_score else None
 
     def spelt_alike(self, name: str) -> str | None:
         """Somebody else whose name differs only in case or separators, if there is anybody."""
-        other = self._spellings.get(_letters(name), name)
-        return other if name_key(other) != name_key(name) and self.vectors_of(other) else None
+        others = [self._snapshot.names[person] for person in self._register.spelt_as(name)]
+        others.append(self._new_spellings.get(letters(name), name))
+        return next((each for each in others[::-1] if name_key(each) != name_key(name) and self.vectors_of(each)), None)
+
+    def _copies(self, vector: Array, members: Iterable[Member]) -> list[Member]:
+        if not (near := {member: member.vector for member in members if member.vector is not None}):
+            return []
+        face, others = self.space.points(vector[None]), self.space.points(np.stack([*near.values()]))
+        alike = others.directions @ face.directions[0] > COPY_COSINE
+        return [*compress(near, alike & (self.space.rarities(face, others)[0] > COPY_RARITY))]
 
     def _file(self, member: Member) -> None:
-        if not (theirs := self._by_name[name_key(member.name)]):
-            self._spellings[_letters(member.name)] = member.name
+        if not (theirs := self.members_of(member.name)):
+            self._new_spellings[letters(member.name)] = member.name
+            self._people += 1
         theirs.append(member)
 
-    def _cosines(self, vector: Array) -> Array:
-        cosines: Array = self._keys[: len(self._members)] @ _keys([vector])[0]
-        return cosines
+    def _members(self, places: Array) -> list[Member]:
+        self._read(sorted({int(self._snapshot.person[place]) for place in places.tolist() if place not in self._at}))
+        return [self._at[place] for place in places.tolist()]
 
+    def _read(self, people: Sequence[int]) -> None:
+        if not people:
+            return
+        snapshot, places = self._snapshot, runs_of(self._snapshot.person, np.array(people))
+        vectors = snapshot.remaining("vector", snapshot.ids[places])
+        for place, face in zip(places.tolist(), snapshot.ids[places].tolist(), strict=True):
+            member = Member(snapshot.names[snapshot.person[place]], vectors.get(face), face)
+            self._at[place] = self._by_id[face] = member
+            self._by_name.setdefault(name_key(member.name), []).append(member)
 
-def _letters(name: str) -> str:
-    return loose_key(name).replace(" ", "")
-
-
-def _keys(vectors: Iterable[Array]) -> Array:
-    return unit(np.array([vector[:_KEY_AXES] for vector in vectors], np.float32).reshape(-1, _KEY_AXES))
+    def _cosines(self, vectors: Array) -> Array:
+        """(places, m) by their keys, with m vectors."""
+        keys = keys_of(vectors).T
+        return np.vstack([self._register.keys.times(keys), self._new_keys[: self._new_faces] @ keys])

@@ -11,7 +11,7 @@ import numpy as np
 from partface import decision
 from partface.decision import Row
 from partface.errors import UsageError
-from partface.methods.protocol import Enrolled, Method
+from partface.methods.protocol import Enrolled, Index, Method
 from partface.options import SearchOptions
 from partface.pipeline.encode import encode
 from partface.types import Candidate, Ranking, Sighting
@@ -22,11 +22,17 @@ _NOBODY = Ranking(np.empty(0, int), np.empty(0))
 class Searcher:
     """A method, fitted to a gallery as it was at one moment. Safe to share between threads."""
 
-    def __init__(self, method: Method, enrolled: Enrolled, calibration: decision.Calibration | None = None) -> None:
+    def __init__(
+        self,
+        method: Method,
+        enrolled: Enrolled,
+        calibration: decision.Calibration | None = None,
+        index: Index | None = None,
+    ) -> None:
         self.method, self.names, self.calibration = method, enrolled.names, calibration
         self.calibrated = method.calibrated or calibration is not None
         if self.names:
-            self.index = method.index(enrolled)
+            self.index = index or method.index(enrolled)
 
     def check(self, options: SearchOptions) -> None:
         """Refuse what this method cannot answer."""

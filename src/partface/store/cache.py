@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from partface.errors import UsageError
+from partface.store.archive_tables import IN_IDS, ids
 from partface.store.database import scalar
 from partface.types import Array, Features
 
@@ -39,10 +39,11 @@ def write(db: sqlite3.Connection, fingerprint: str, face: int, features: Feature
         db.execute(f"INSERT OR IGNORE INTO {table} VALUES (?, 1, ?, ?)", (face, layout, array.tobytes()))
 
 
-def cached_faces(db: sqlite3.Connection, fingerprint: str) -> Array:
-    """(n,) the faces that have features. All of a face's keys are written together, so any one of them tells."""
+def lacking(db: sqlite3.Connection, fingerprint: str, faces: Array) -> list[int]:
+    """Those that have no features, ascending. All of a face's keys are written together, so any one of them tells."""
     first = tables(db, fingerprint)[:1]
-    return integers(db, "face", first[0])[0] if first else np.empty(0, np.int64)
+    cached = f"WHERE NOT EXISTS (SELECT 1 FROM {first[0]} WHERE face = value)" if first else ""
+    return sorted(face for (face,) in db.execute(f"SELECT value FROM json_each(:ids) {cached}", ids(faces)))
 
 
 def read(db: sqlite3.Connection, fingerprint: str, key: str, faces: Array | None) -> dict[int, Array]:
@@ -59,26 +60,25 @@ def read_stacked(db: sqlite3.Connection, fingerprint: str, key: str, faces: Arra
     order, filled, stack, layout = np.argsort(faces), 0, None, None
     ascending = faces[order]
     while chunk := list(islice(rows, 256)):
-        ids, layouts, data = zip(*chunk, strict=True)
+        found, layouts, data = zip(*chunk, strict=True)
         layout = layout or layouts[0]
         if layouts.count(layout) < len(chunk):
             return None
         shape, dtype = _layout(layout)
         arrays = np.frombuffer(b"".join(data), dtype).reshape(len(chunk), *shape)
         stack = np.empty((len(faces), *shape), dtype) if stack is None else stack
-        at = np.searchsorted(ascending, ids).clip(max=len(faces) - 1)
-        wanted = ascending[at] == ids
+        at = np.searchsorted(ascending, found).clip(max=len(faces) - 1)
+        wanted = ascending[at] == found
         stack[order[at[wanted]]] = arrays[wanted]
         filled += wanted.sum()
     return stack if filled == len(faces) else None
 
 
-def integers(db: sqlite3.Connection, columns: str, table: str) -> Array:
+def integers(db: sqlite3.Connection, columns: str, table: str, values: Mapping[str, object] | None = None) -> Array:
     """(columns, rows) of a whole table, many times faster than a Python tuple for each row."""
     lists = ", ".join(f"coalesce(group_concat({column}), '')" for column in columns.split())
-    return np.array(
-        [np.fromstring(text, np.int64, sep=",") for text in db.execute(f"SELECT {lists} FROM {table}").fetchone()]
-    )
+    texts = db.execute(f"SELECT {lists} FROM {table}", values or {}).fetchone()
+    return np.array([np.fromstring(text, np.int64, sep=",") for text in texts])
 
 
 def _rows(db: sqlite3.Connection, fingerprint: str, key: str, faces: Array | None) -> Iterator[Row]:
@@ -88,7 +88,7 @@ def _rows(db: sqlite3.Connection, fingerprint: str, key: str, faces: Array | Non
     query = f"SELECT face, layout, data FROM {table} WHERE live"
     if faces is None:
         return db.execute(query)
-    return db.execute(f"{query} AND face IN (SELECT value FROM json_each(?))", [json.dumps(faces.tolist())])
+    return db.execute(f"{query} AND face {IN_IDS}", ids(faces))
 
 
 @lru_cache(4096)

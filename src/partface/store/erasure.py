@@ -11,7 +11,7 @@ import sqlite3
 from collections.abc import Sequence
 from contextlib import suppress
 
-from partface.store import cache
+from partface.store import cache, changes
 from partface.store.archive_tables import IN_IDS, State, ids, listed
 from partface.store.database import Database, UnwritableError, scalar
 
@@ -25,6 +25,7 @@ def erase(db: sqlite3.Connection, faces: Sequence[int], traces: bool = True, tab
     for table in _large_tables(db):
         # SQLite stores 0 and 1 in no bytes, so the row keeps its size and its place.
         db.executemany(f"UPDATE {table} SET live = 0, data = zeroblob(length(data)) WHERE face = ?", each)
+    changes.note_owners(db, faces)
     db.executemany("DELETE FROM faces WHERE id = ?", each)
     if faces:
         db.executemany("UPDATE found SET template = NULL WHERE template = ?", each)

@@ -11,13 +11,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
-
 from partface.errors import GalleryError
-from partface.store import archive_tables, cache, erasure, rows
+from partface.store import archive_tables, cache, changes, erasure, rows
 from partface.store.archive import ArchiveReader
 from partface.store.database import MEMORY, Database, MemoryDatabase, UnwritableError, scalar
 from partface.store.names import advice_on, clean_name, name_key
+from partface.store.roll import Roll
 from partface.store.rows import Added, Enrolment, StoredFace
 from partface.store.scans import ScanWriter
 from partface.store.snapshot import Snapshot, StaleError
@@ -186,6 +185,7 @@ class Store:
             archive_tables.retire(db, old, target or person)
             if target in (0, person):
                 db.execute("UPDATE people SET key = ?, name = ? WHERE id = ?", (name_key(new), new, person))
+                changes.note(db, person)
                 erasure.erase(db, [])
             elif merge or not _is_listed(db, target):
                 archive_tables.hand_over(db, person, target)
@@ -210,16 +210,22 @@ class Store:
         with rows.changing(self._database) as db:
             db.execute("INSERT OR REPLACE INTO calibrations VALUES (?, ?)", (key, text))
 
-    def enrolled(self, fingerprint: str, encode: Encode) -> Snapshot:
-        """Everybody now enrolled. Features that the cache lacks are made first, and cached if the file allows."""
+    def enrolled(self, fingerprint: str, encode: Encode, earlier: Snapshot | None = None) -> Snapshot:
+        """Everybody now enrolled. Features that the cache lacks are made first, and cached if the file allows.
+
+        With an `earlier` snapshot for the same fingerprint, only the people who have changed since are read.
+        """
         while True:
             with self._database.reading() as db:
                 revision = scalar(db, "SELECT revision FROM state")
-                names, person, ids = rows.roll(db)
-                lacking = np.sort(ids[~np.isin(ids, cache.cached_faces(db, fingerprint))]).tolist()
+                changed = changes.since(db, earlier.revision) if earlier and not earlier.uncached else None
+                roll = Roll.read(db, changed)
+                lacking = cache.lacking(db, fingerprint, roll.ids)
+            if earlier and changed is not None:
+                roll = earlier.roll.patched(changed, roll)
             try:
                 uncached = self._fill_cache(fingerprint, lacking, encode) if lacking else {}
-                return Snapshot(names, person, ids, revision, self._database, fingerprint, uncached)
+                return Snapshot(roll, revision, changed, self._database, fingerprint, uncached)
             except StaleError as error:
                 # Somebody has removed a face meanwhile: start again, with what was cached so far.
                 if self.revision() == revision:

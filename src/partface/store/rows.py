@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import json
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-import numpy as np
-
-from partface.store import cache
+from partface.store import cache, changes
+from partface.store.archive_tables import IN_IDS, ids
 from partface.store.database import Database, scalar
 from partface.store.names import name_key
 from partface.store.records import Record, same_face
-from partface.types import Array, Box, Features, Size
+from partface.types import Box, Features, Size
 
 
 @dataclass(frozen=True)
@@ -55,24 +53,11 @@ def changing(database: Database) -> Iterator[sqlite3.Connection]:
         before = db.total_changes
         yield db
         if db.total_changes > before:
-            touch(db)
-
-
-def touch(db: sqlite3.Connection) -> None:
-    db.execute("UPDATE state SET revision = random()")  # Random, so that another file moved to this path differs too.
+            changes.new_revision(db)
 
 
 def find(db: sqlite3.Connection, name: str) -> int:
     return scalar(db, "SELECT id FROM people WHERE key = ?", name_key(name))
-
-
-def roll(db: sqlite3.Connection) -> tuple[list[str], Array, Array]:
-    """The names; each face's index into them, ascending; and each face's id."""
-    names = json.loads(db.execute("SELECT json_group_object(id, name) FROM people").fetchone()[0])
-    ids, owners = cache.integers(db, "id person", "faces")
-    order = np.lexsort((ids, owners))
-    people, person = np.unique(owners[order], return_inverse=True)
-    return [names[str(number)] for number in people.tolist()], person, ids[order]
 
 
 def stored(db: sqlite3.Connection, condition: str, value: object) -> list[StoredFace]:
@@ -106,6 +91,7 @@ def add(db: sqlite3.Connection, name: str, enrolment: Enrolment, fingerprint: st
     source = record.source.encode(errors="surrogatepass")  # A path need not be valid Unicode.
     values = (face, person, record.photo, source, *record.box, *record.size)
     db.execute("INSERT INTO faces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
+    changes.note(db, person)
     cache.write(db, fingerprint, face, enrolment.features or {})
     return Added(face, name, new=True)
 
@@ -116,14 +102,16 @@ def set_source(db: sqlite3.Connection, face: int, source: str) -> None:
 
 def give(db: sqlite3.Connection, faces: Sequence[int], target: int) -> list[int]:
     """Make these faces one person's. Returns those that the person already had."""
-    values = {"ids": json.dumps(faces), "to": target}
+    values = ids(faces, to=target)
     pairs = db.execute(
         "SELECT a.id, a.x, a.y, a.w, a.h, b.x, b.y, b.w, b.h FROM faces a JOIN faces b USING (photo)"
-        " WHERE a.id IN (SELECT value FROM json_each(:ids)) AND +a.person != :to AND +b.person = :to",
+        f" WHERE a.id {IN_IDS} AND +a.person != :to AND +b.person = :to",
         values,
     )
     copies = sorted({row[0] for row in pairs if same_face(row[1:5], row[5:])})
     # A scanned face goes with its template.
-    db.execute("UPDATE found SET person = :to WHERE template IN (SELECT value FROM json_each(:ids))", values)
-    db.execute("UPDATE faces SET person = :to WHERE id IN (SELECT value FROM json_each(:ids))", values)
+    db.execute(f"UPDATE found SET person = :to WHERE template {IN_IDS}", values)
+    changes.note_owners(db, faces)
+    db.execute(f"UPDATE faces SET person = :to WHERE id {IN_IDS}", values)
+    changes.note_owners(db, faces)
     return copies

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from partface.store import cache, erasure, rows, tags
+from partface.store import cache, changes, erasure, rows, tags
 from partface.store.archive import feature_of
 from partface.store.archive_tables import (
     BEST_PATH,
@@ -192,7 +192,7 @@ def _erase_faces(db: sqlite3.Connection, faces: Sequence[ScannedFace]) -> int:
     if live or templates:
         erasure.erase(db, live + templates, traces=False)
     if templates:
-        rows.touch(db)
+        changes.new_revision(db)
     return len(live)
 
 

@@ -1,7 +1,7 @@
 """The gallery's tables, format by format. docs/gallery.md says what each column holds."""
 
 APPLICATION_ID = int.from_bytes(b"PtFc")
-FORMAT = 2
+FORMAT = 3
 
 SCHEMA = (
     "CREATE TABLE state (revision INTEGER NOT NULL, blanked INTEGER NOT NULL)",
@@ -47,5 +47,6 @@ MIGRATIONS = {
         "CREATE TABLE clustering (fingerprint TEXT NOT NULL, faces BLOB NOT NULL)",
         "CREATE TABLE shown (name TEXT PRIMARY KEY, faces BLOB NOT NULL)",
     ),
+    3: ("CREATE TABLE changes (step INTEGER PRIMARY KEY, person INTEGER, revision INTEGER)",),
 }
 """What makes each format out of the one before. They are run by the first write."""

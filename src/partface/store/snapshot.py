@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import cast
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from partface.errors import GalleryError
 from partface.store import cache
 from partface.store.database import Database
+from partface.store.roll import Roll
 from partface.types import Array, Features
 
 
@@ -22,17 +24,32 @@ class StaleError(GalleryError):
 class Snapshot:
     """What methods know as `Enrolled`. Safe to share between threads."""
 
-    names: Sequence[str]
-    person: Array
-    """(faces,) each face's index into `names`, ascending."""
-    ids: Array
-    """(faces,) each face's id in the store."""
+    roll: Roll
     revision: int
     """`Store.revision` at that moment."""
+    changed: Array | None
+    """The numbers of the people who have changed since the snapshot that this one was made from, if there was one."""
     _database: Database = field(repr=False)
     _fingerprint: str
-    _uncached: Mapping[int, Features] = field(repr=False)
+    uncached: Mapping[int, Features] = field(repr=False)
     """The features that could not be written, as to a read-only gallery."""
+
+    @property
+    def names(self) -> Sequence[str]:
+        return self.roll.names
+
+    @property
+    def numbers(self) -> Array:
+        return self.roll.numbers
+
+    @property
+    def ids(self) -> Array:
+        """(faces,) each face's id in the store."""
+        return self.roll.ids
+
+    @cached_property
+    def person(self) -> Array:
+        return np.repeat(np.arange(len(self.names)), self.roll.counts)
 
     def read(self, key: str, faces: Array | None = None) -> Sequence[Array]:
         """One named array for each of `faces` (indices into `person`; default: all), which may be read-only.
@@ -40,13 +57,19 @@ class Snapshot:
         All faces' arrays come stacked as one if they have one shape, so that `np.asarray` need not copy them.
         """
         wanted = self.ids if faces is None else self.ids[np.asarray(faces, np.intp)]
-        with self._database.reading() as db:
-            if faces is None and len(wanted) and not self._uncached:
-                stack = cache.read_stacked(db, self._fingerprint, key, wanted)
-                if stack is not None:
+        if faces is None and len(wanted) and not self.uncached:
+            with self._database.reading() as db:
+                if (stack := cache.read_stacked(db, self._fingerprint, key, wanted)) is not None:
                     return cast("Sequence[Array]", stack)
-            found = cache.read(db, self._fingerprint, key, None if faces is None else wanted)
         try:
-            return [found[face] if face in found else self._uncached[face][key] for face in wanted.tolist()]
+            return [*map(self.remaining(key, wanted).__getitem__, wanted.tolist())]
         except KeyError as error:
             raise StaleError(f"The gallery {self._database.path} changed while it was read. Try again.") from error
+
+    def remaining(self, key: str, ids: Array) -> dict[int, Array]:
+        """Id -> one named array, for those of these faces that have not been removed since."""
+        with self._database.reading() as db:
+            found = cache.read(db, self._fingerprint, key, ids)
+        if self.uncached:
+            found |= {face: self.uncached[face][key] for face in ids.tolist() if key in self.uncached.get(face, ())}
+        return found

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Mapping
 
-from partface.store import erasure, rows, verdicts
+from partface.store import changes, erasure, rows, verdicts
 from partface.store.archive_tables import (
     SPOKEN_OF,
     Said,
@@ -106,7 +106,7 @@ def _hear(db: sqlite3.Connection, face: ScannedFace, name: str, changed: bool) -
 def _name(db: sqlite3.Connection, face: int, person: int, tag: int) -> None:
     verdicts.set_person(db, {face: Said.IN_TAG}, person)
     db.execute("UPDATE found SET tag = ? WHERE id = ?", (tag, face))
-    rows.touch(db)
+    changes.new_revision(db)
 
 
 def _person_meant(db: sqlite3.Connection, name: str) -> int | None:

@@ -1,0 +1,96 @@
+"""A running gallery reads only what has changed, and answers as one that has just been opened."""
+
+import gc
+import random
+import shutil
+from contextlib import suppress
+from types import FunctionType, ModuleType
+
+import numpy as np
+import pytest
+
+from partface import Gallery, GalleryError
+from partface.store import Snapshot
+
+NAMES = ["Ada", "ada", "Bob", "Cy", "Dee", "Eve", "Flo", "Gus"]
+
+
+@pytest.fixture(scope="module")
+def sightings(orl):
+    photos = [photo for photos in list(orl.values())[:8] for photo in photos[:3]]
+    return list(Gallery(":memory:").identify(photos, allow_empty=True))
+
+
+def change(gallery, rng, sightings, faces, backup):
+    name, other, face = rng.choice(NAMES), rng.choice(NAMES), rng.choice(faces)
+    changes = [
+        *[lambda: gallery.confirm(name, rng.sample(sightings, 2))] * 4,
+        lambda: gallery.rename(name, other, merge=True),
+        lambda: gallery.remove(name, keep_faces=True),
+        lambda: gallery.remove(name, rng.choice([0, *(each.id for each in gallery.faces(name))])),
+        lambda: gallery.confirm(name, face, undo=rng.random() < 0.3),
+        lambda: gallery.reject(name, face, undo=rng.random() < 0.3),
+        lambda: gallery.ignore(face, undo=rng.random() < 0.5),
+        lambda: shutil.copy(*rng.sample([gallery.path, backup], 2)),
+    ]
+    with suppress(GalleryError):
+        rng.choice(changes)()
+
+
+@pytest.mark.parametrize(("seed", "log"), [(0, 10_000), (1, 10_000), (2, 6)])
+def test_after_any_changes_it_answers_as_a_fresh_one(scanned, sightings, tmp_path, monkeypatch, seed, log):
+    monkeypatch.setattr("partface.matching.blocks.PEOPLE_IN_BLOCK", 3)
+    monkeypatch.setattr("partface.store.changes.KEPT", log)
+    rng, faces = random.Random(seed), [row.id for row in scanned.find(unnamed=True)]
+    backup, other = shutil.copy(scanned.path, tmp_path / "backup.db"), Gallery(scanned.path)
+    fresh = Gallery(tmp_path / "copy.db")
+    for _ in range(40):
+        for _ in range(rng.randint(1, 3)):
+            change(rng.choice([scanned, other]), rng, sightings, faces, backup)
+        fresh.close()
+        shutil.copy(scanned.path, fresh.path)
+        assert scanned.reconsider(sightings[::5], top=9) == fresh.reconsider(sightings[::5], top=9)
+        word = rng.choice(NAMES), rng.choice(sightings)
+        assert scanned.confirm(*word) == fresh.confirm(*word)
+
+
+def test_only_the_people_who_have_changed_are_read_again(tmp_path, sightings, monkeypatch):
+    gallery, read, remaining = Gallery(tmp_path / "family.db"), set(), Snapshot.remaining
+    for name, sighting in zip(NAMES, sightings[::3], strict=True):
+        gallery.confirm(name, sighting)
+    gallery.reconsider(sightings)
+    (other := Gallery(gallery.path)).confirm("Bob", sightings[7])
+    other.remove("Cy")
+    monkeypatch.setattr(Snapshot, "remaining", lambda *given: read.update(given[2].tolist()) or remaining(*given))
+    assert [row.name for row in gallery.reconsider(sightings[6:13:3])] == ["Bob", None, "Dee"]
+    assert read == {face.id for face in gallery.faces("Bob")}
+
+
+def held_by(root):
+    seen, waiting = {}, [root]
+    while waiting:
+        if id(each := waiting.pop()) not in seen and not isinstance(each, type | ModuleType | FunctionType):
+            seen[id(each)] = each
+            waiting += [each.base] if isinstance(each, np.ndarray) else gc.get_referents(each)
+    return seen.values()
+
+
+@pytest.mark.parametrize("by_another", [False, True])
+def test_a_removed_person_leaves_the_memory_of_a_running_gallery(tmp_path, sightings, by_another):
+    gallery, start = Gallery(tmp_path / "family.db"), sightings[0].probe.features["vector"][:64]
+    for name, sighting in zip(["Zebedee", "Bob", "Cy"], sightings[::3], strict=False):
+        gallery.confirm(name, sighting)
+    gallery.reconsider(sightings[3:4])
+
+    def traces():
+        held = held_by(gallery)
+        tables = [each[:, :64] for each in held if isinstance(each, np.ndarray) and each.ndim == 2 and each.size > 64]
+        rows = [row for table in tables if table.shape[1] == 64 for row in table]
+        alike = [row @ start > 0.95 * np.linalg.norm(row) * np.linalg.norm(start) for row in rows]
+        return any(alike), any(isinstance(each, str) and "zebedee" in each.lower() for each in held)
+
+    assert traces() == (True, True)
+    (Gallery(gallery.path) if by_another else gallery).remove("Zebedee")
+    if by_another:
+        gallery.reconsider(sightings[3:4])
+    assert traces() == (False, False)
