@@ -13,6 +13,7 @@ from partface.archive.view import View, undecided
 from partface.errors import GalleryError
 from partface.matching.embeddings import starts_of
 from partface.matching.space import gallery_scores
+from partface.pipeline.search import amended
 from partface.recognition.grouping import marks_of, same_people
 from partface.store import Store, advice_on, loose_key, name_key
 from partface.types import Array, Found
@@ -40,7 +41,7 @@ def person_meant(name: str, names: Collection[str]) -> str:
 def by_name(view: View, asked: Sequence[str], any_of: bool, possible: bool) -> list[Found]:
     """The faces of these people, or of everybody, in the files that show all of them or `any_of` them."""
     names = {person_meant(name, view.verdicts.listed) for name in asked}
-    places = np.unique(np.concatenate([view.may_be(name) for name in names])) if names else np.arange(len(view.person))
+    places = np.unique(np.concatenate([view.may_be(name) for name in names])) if names else _with_any(view, possible)
     rows = [
         row for row in view.rows(places[view.faces.present[places]]) if row.name and (row.name in names or not names)
     ]
@@ -52,6 +53,12 @@ def by_name(view: View, asked: Sequence[str], any_of: bool, possible: bool) -> l
         rows = [row for row in rows if shown[row.photo] >= names]
     rows = view.in_files([row for row in rows if (row.status == "possible") == possible])
     return sorted(rows, key=_surest_first if possible else _in_order)
+
+
+def _with_any(view: View, possible: bool) -> Array:
+    """The places of all faces in the photos that have a match, or a `possible` face."""
+    names, is_possible = view.names
+    return np.flatnonzero(np.isin(view.faces.photo, view.faces.photo[names.astype(bool) & (is_possible == possible)]))
 
 
 def like(view: View, vector: Array, top: int) -> list[Found]:
@@ -86,7 +93,7 @@ def unnamed(view: View, store: Store, fingerprint: str) -> list[Found]:
     store.archive.keep_shown({name: np.array(ids) for name, ids in listed.items() if len(ids) > 1})
     # A row that is made without the named faces of its photo may not know that it has lost a name to one of them.
     found = ((name, rows[face]) for name, ids in listed.items() for face in ids if face in rows)
-    return view.in_files([replace(row, group=name, status="unknown", name=None) for name, row in found])
+    return view.in_files([amended(row, group=name, status="unknown", name=None) for name, row in found])
 
 
 def groups(view: View, store: Store, fingerprint: str) -> list[Array]:

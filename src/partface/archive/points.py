@@ -13,7 +13,7 @@ from partface.parallel import spread
 from partface.store import Record, Store
 from partface.types import Array, Features
 
-_AT_ONCE, _ENCODED_AT_ONCE = 16_384, 256
+_AT_ONCE, _ENCODED_AT_ONCE = 4096, 256
 _QUALITY = 2
 """How many of a packed face's numbers say how much of it shows, and how sharply."""
 
@@ -40,12 +40,12 @@ def read_packed(store: Store, judge: EmbeddingMethod, ids: Sequence[int] | Array
     space, ids = space_of(judge), np.asarray(ids, int)
     out = np.empty((len(ids), _width(space)), np.float32) if out is None else out
     for start in range(0, len(ids), _AT_ONCE):
-        some = ids[start : start + _AT_ONCE]
+        some, places = np.unique(ids[start : start + _AT_ONCE], return_inverse=True)
         found = store.archive.features(judge.fingerprint, some)
-        if lacking := [face for face in some.tolist() if face not in found]:
-            found |= _encoded(store, judge, lacking)
-        blank = np.zeros(_width(space), np.float16)
-        out[start : start + _AT_ONCE] = np.stack([found.get(face, blank) for face in some.tolist()])
+        faces, filled = found or (np.zeros((len(some), _width(space)), np.float16), np.zeros(len(some), bool))
+        for face, point in _encoded(store, judge, some[~filled].tolist()).items():
+            faces[np.searchsorted(some, face)] = point
+        out[start : start + _AT_ONCE] = faces[places]
     return out
 
 

@@ -48,18 +48,17 @@ CROP_SIDE = 160
 COMMIT_FACES, COMMIT_SECONDS = 2000, 1.0
 
 
-def stamp_of(path: str) -> str:
+def stamp_of(path: str, sidecars: bool = True) -> str:
     """The size and time of a file, and after a space those of its sidecars. Empty if it cannot be looked at."""
     with suppress(OSError, ValueError):
-        return " ".join(
-            f"{each.st_size}@{each.st_mtime_ns}" for each in map(os.stat, [path, *map(str, find_sidecars(Path(path)))])
-        )
+        files = [path, *map(str, find_sidecars(Path(path)))] if sidecars else [path]
+        return " ".join(f"{each.st_size}@{each.st_mtime_ns}" for each in map(os.stat, files))
     return ""
 
 
 def is_as_scanned(path: str, known: KnownFile | None) -> bool:
     """Whether the file itself is, whatever has become of its sidecars."""
-    return known is not None and stamp_of(path).partition(" ")[0] == known.stamp.partition(" ")[0] != ""
+    return known is not None and stamp_of(path, sidecars=False) == known.stamp.partition(" ")[0] != ""
 
 
 @dataclass
@@ -104,15 +103,17 @@ class Scan:
         return self.report
 
     def _changed(self, roots: Sequence[str]) -> Iterator[tuple[Item, str]]:
+        has_sidecars = cache(_may_have_sidecars)
         with Walker(used={".xmp"}) as walker:
             for item in walker.items([root for root in roots if os.path.lexists(root) or not self._holds(root)]):
-                if item.source in self._seen or is_our_link(item.source):
+                if item.source in self._seen or (item.source not in self._known and is_our_link(item.source)):
                     continue
                 if isinstance(item.content, MediaError) and item.source not in self._known:
                     self.report.errors[item.source] = str(item.content)  # It may be a folder, or not there at all.
                     continue
                 self._seen.add(item.source)
-                known, stamp = self._known.get(item.source), stamp_of(item.source)
+                known = self._known.get(item.source)
+                stamp = stamp_of(item.source, has_sidecars(item.source[: item.source.rfind(os.sep) + 1]))
                 if self.again or not known or known.gone or not stamp or known.stamp != stamp:
                     yield item, stamp
                     continue
@@ -200,6 +201,13 @@ def _scaled(box: Box, size: Size, to: Size) -> Box | None:
         return None
     x, y, width, height = (round(side * to[0] / size[0]) for side in box)
     return x, y, width, height
+
+
+def _may_have_sidecars(folder: str) -> bool:
+    """One listing spares four look-ups for each file."""
+    with suppress(OSError, ValueError):
+        return any(name[-4:].lower() == ".xmp" for name in os.listdir(folder))  # noqa: PTH208
+    return True
 
 
 def _has_files(folder: str) -> bool:

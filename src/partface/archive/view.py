@@ -17,11 +17,12 @@ from partface.matching.space import RUNNERS_UP, Points, gallery_scores, least_ra
 from partface.methods.embedding import EmbeddingIndex, EmbeddingMethod
 from partface.options import TOP, SearchOptions
 from partface.parallel import spread
-from partface.pipeline.search import Searcher
+from partface.pipeline.search import Searcher, amended
 from partface.store import ScannedFace, Standing, State, Store
 from partface.types import Array, Found, Ranking
 
 _BLOCK = 4096
+_BLANK = Found("", "unknown")
 
 
 class View:
@@ -81,14 +82,14 @@ class View:
         guessed = self._searcher.weighed([*tracks, *guessed])[len(tracks) :]
         taken = {(row.photo, row.name) for row in told if not row.frames}
         guessed = [_outranked(row) if (row.photo, row.name) in taken else row for row in guessed]
-        return sorted([*(replace(row, confirmed=True) for row in told), *guessed], key=lambda row: row.id)
+        return sorted([*(amended(row, confirmed=True) for row in told), *guessed], key=lambda row: row.id)
 
     def in_files(self, rows: Sequence[Found]) -> list[Found]:
         """Each row once for each file that holds its face, in the same order."""
         photos = self.faces.photo[np.searchsorted(self.faces.ids, [row.id for row in rows]).astype(int)].tolist()
         paths = self._store.archive.paths(photos)
         return [
-            replace(row, source=path, photo=None)
+            amended(row, source=path, photo=None)
             for row, photo in zip(rows, photos, strict=True)
             for path in sorted(paths.get(photo, ()))
         ]
@@ -109,8 +110,9 @@ class View:
         names[places[clear]] = people[best[clear, 0]]
         # Faces of one photo are weighed together, so a close case or a repeated name takes the others along.
         close = self.faces.photo[places[~clear & (scores[:, 0] > options.possible_score - CLOSE)]]
-        named = Counter(zip(self.faces.photo.tolist(), names.tolist(), strict=True))
-        repeating = [photo for (photo, name), count in named.items() if name and count > 1]
+        named = np.flatnonzero(names)
+        counts = Counter(zip(self.faces.photo[named].tolist(), names[named].tolist(), strict=True))
+        repeating = [photo for (photo, _), count in counts.items() if count > 1]
         rows = self.rows(np.flatnonzero(np.isin(self.faces.photo, [*close, *repeating]) & ~self.ignored))
         at = self.places([row.id for row in rows])
         names[at], possible[at] = [row.name for row in rows], [row.status == "possible" for row in rows]
@@ -139,9 +141,10 @@ def _blocks(places: Array) -> list[Array]:
 
 def undecided(face: ScannedFace) -> Found:
     """Its `photo` tells only which faces share one."""
-    where = face.box, face.size, face.frames, face.seconds
-    row = Found("", "unknown", None, None, (), *where, confidence=face.confidence, person=face.in_clip, id=face.id)
-    return replace(row, photo=b"%d" % face.photo)
+    where = {"box": face.box, "size": face.size, "frames": face.frames, "seconds": face.seconds}
+    return amended(
+        _BLANK, **where, photo=b"%d" % face.photo, confidence=face.confidence, person=face.in_clip, id=face.id
+    )
 
 
 def _outranked(row: Found) -> Found:

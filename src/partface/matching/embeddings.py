@@ -43,7 +43,7 @@ def person_means(vectors: Array, weights: Array, person: Array) -> Array:
     counts = np.diff(starts, append=len(person))
     means = np.empty((len(starts), vectors.shape[1]), np.result_type(vectors, weights, 1.0))
     # All who have as many faces at once, as `np.add.reduceat` is many times slower down columns.
-    for count in np.unique(counts).tolist():
+    for count in set(counts.tolist()):
         faces = starts[counts == count, None] + np.arange(count)
         shares = weights[faces] / weights[faces].sum(1, keepdims=True)
         means[counts == count] = np.einsum("pf,pfd->pd", shares, vectors[faces])

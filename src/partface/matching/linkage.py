@@ -8,12 +8,13 @@ from collections.abc import Callable, Hashable, Sequence, Set
 
 import numpy as np
 
+from partface.matching.embeddings import starts_of
 from partface.matching.space import Points, Space, chances
 from partface.parallel import ordered_map
 from partface.types import Array
 
 NEIGHBOURS = 12
-_BLOCK = 256
+_BLOCK, _IN_A_SET = 256, 32
 _WORTH_A_LINK = 2
 """The rarity below which two neighbours say nothing, however their clusters grow."""
 
@@ -23,13 +24,30 @@ def near_pairs(keys: Array, rows: Array | None = None) -> Array:
     count, asked = min(NEIGHBOURS + 1, len(keys)), np.arange(len(keys)) if rows is None else rows
 
     def nearest(start: int) -> Array:
-        products = keys[asked[start : start + _BLOCK]] @ keys.T
-        return np.array([np.argpartition(row, -count)[-count:].copy() for row in products])
+        return _highest(keys[asked[start : start + _BLOCK]] @ keys.T, count)
 
     others = np.concatenate(list(ordered_map(nearest, range(0, len(asked), _BLOCK))))
-    pairs = np.sort(np.c_[np.repeat(asked, count), others.ravel()], axis=1)
-    distinct: Array = np.unique(pairs[pairs[:, 0] != pairs[:, 1]], axis=0)
-    return distinct
+    return _distinct(np.c_[np.repeat(asked, count), others.ravel()], len(keys))
+
+
+def _distinct(pairs: Array, count: int) -> Array:
+    """Each of (m, 2) pairs of two different numbers below `count` once, in order."""
+    codes = np.sort(np.sort(pairs[pairs[:, 0] != pairs[:, 1]]) @ [count, 1])
+    return np.column_stack(np.divmod(codes[starts_of(codes)], count))
+
+
+def _highest(values: Array, count: int) -> Array:
+    """(m, count) the columns of the highest values in each of (m, n) rows.
+
+    They lie in the few sets of columns whose maxima are highest, and maxima are found many times faster than ranks.
+    """
+    (rows, width), sets = values.shape, values.shape[1] // _IN_A_SET
+    if sets <= count:
+        return np.argpartition(values, -count)[:, -count:]
+    maxima = values[:, : sets * _IN_A_SET].reshape(rows, _IN_A_SET, sets).max(1)
+    best = np.argpartition(maxima, -count)[:, -count:, None] + sets * np.arange(_IN_A_SET)
+    columns = np.hstack([best.reshape(rows, -1), np.tile(np.arange(sets * _IN_A_SET, width), (rows, 1))])
+    return np.take_along_axis(columns, np.argpartition(np.take_along_axis(values, columns, 1), -count)[:, -count:], 1)
 
 
 def likenesses(points: Points, pairs: Array, likeness: Callable[[Points, Points], Array]) -> Array:
@@ -95,8 +113,7 @@ def mean_linkage(
         return rarities - np.where(larger >= 3, group_bar, bar)
 
     def links() -> list[tuple[float, int, int]]:
-        ends = np.column_stack(np.divmod(np.unique(np.sort(cluster[pairs]) @ [len(cluster), 1]), len(cluster)))
-        ends = ends[ends[:, 0] != ends[:, 1]]
+        ends = _distinct(cluster[pairs], len(cluster))
         values = ahead(likenesses(points, ends, space.paired), np.bincount(cluster)[ends].max(1))
         return [
             (-value, a, b) for value, (a, b) in zip(values[values > 0].tolist(), ends[values > 0].tolist(), strict=True)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -17,6 +16,13 @@ from partface.pipeline.encode import encode
 from partface.types import Candidate, Ranking, Sighting
 
 _NOBODY = Ranking(np.empty(0, int), np.empty(0))
+
+
+def amended(row: Row, **fields: object) -> Row:
+    """`dataclasses.replace`, several times as fast: an archive's answer may have 100,000 rows."""
+    new = object.__new__(type(row))
+    object.__setattr__(new, "__dict__", vars(row) | fields)
+    return new
 
 
 class Searcher:
@@ -74,7 +80,7 @@ class Searcher:
         """One row's answer, whoever else is in its photo."""
         candidates = self._candidates(ranking)
         status, reason = decision.decide(candidates, row.options, self.calibrated, ranking.visible, ranking.sharpness)
-        return replace(
+        return amended(
             row,
             status=status,
             name=candidates[0].name if status in ("match", "possible") else None,

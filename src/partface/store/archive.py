@@ -151,10 +151,10 @@ class ArchiveReader:
             found = db.execute(query, ids(faces)) if has_archive(db) else ()
             return {r[0]: Record(os.fsdecode(r[1] or b""), r[2], r[3:7], r[7:9], r[9]) for r in found}
 
-    def features(self, fingerprint: str, faces: Array) -> dict[int, Array]:
-        """Of those that have them."""
+    def features(self, fingerprint: str, faces: Array) -> tuple[Array, Array] | None:
+        """(n, d) for distinct faces, and (n,) which of them have any, unless none has."""
         with self._database.reading() as db:
-            return cache.read(db, _apart(fingerprint), _FEATURE, faces)
+            return cache.read_stacked(db, _apart(fingerprint), _FEATURE, faces)
 
     def keep_features(self, fingerprint: str, features: Mapping[int, Array]) -> None:
         """If the file allows."""

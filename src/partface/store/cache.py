@@ -46,18 +46,18 @@ def lacking(db: sqlite3.Connection, fingerprint: str, faces: Array) -> list[int]
     return sorted(face for (face,) in db.execute(f"SELECT value FROM json_each(:ids) {cached}", ids(faces)))
 
 
-def read(db: sqlite3.Connection, fingerprint: str, key: str, faces: Array | None) -> dict[int, Array]:
-    """Face -> read-only array, for `faces` or for all. Removed faces have none."""
+def read(db: sqlite3.Connection, fingerprint: str, key: str, faces: Array) -> dict[int, Array]:
+    """Face -> read-only array. Removed faces have none."""
     return {face: np.ndarray(*_layout(layout), data) for face, layout, data in _rows(db, fingerprint, key, faces)}
 
 
-def read_stacked(db: sqlite3.Connection, fingerprint: str, key: str, faces: Array) -> Array | None:
-    """(faces, ...) for all the gallery's faces; None unless each has an array, and of one shape.
+def read_stacked(db: sqlite3.Connection, fingerprint: str, key: str, faces: Array) -> tuple[Array, Array] | None:
+    """(faces, ...) arrays, of 0 where a face has none, and which have one; None unless there are some, of one shape.
 
     This takes half the time and memory of an array for each face.
     """
-    rows = _rows(db, fingerprint, key, None)
-    order, filled, stack, layout = np.argsort(faces), 0, None, None
+    rows = _rows(db, fingerprint, key, faces)
+    order, filled, stack, layout = np.argsort(faces), np.zeros(len(faces), bool), None, None
     ascending = faces[order]
     while chunk := list(islice(rows, 256)):
         found, layouts, data = zip(*chunk, strict=True)
@@ -65,13 +65,10 @@ def read_stacked(db: sqlite3.Connection, fingerprint: str, key: str, faces: Arra
         if layouts.count(layout) < len(chunk):
             return None
         shape, dtype = _layout(layout)
-        arrays = np.frombuffer(b"".join(data), dtype).reshape(len(chunk), *shape)
-        stack = np.empty((len(faces), *shape), dtype) if stack is None else stack
-        at = np.searchsorted(ascending, found).clip(max=len(faces) - 1)
-        wanted = ascending[at] == found
-        stack[order[at[wanted]]] = arrays[wanted]
-        filled += wanted.sum()
-    return stack if filled == len(faces) else None
+        stack = np.zeros((len(faces), *shape), dtype) if stack is None else stack
+        places = order[np.searchsorted(ascending, found)]
+        stack[places], filled[places] = np.frombuffer(b"".join(data), dtype).reshape(len(chunk), *shape), True
+    return None if stack is None else (stack, filled)
 
 
 def integers(db: sqlite3.Connection, columns: str, table: str, values: Mapping[str, object] | None = None) -> Array:
@@ -81,14 +78,10 @@ def integers(db: sqlite3.Connection, columns: str, table: str, values: Mapping[s
     return np.array([np.fromstring(text, np.int64, sep=",") for text in texts])
 
 
-def _rows(db: sqlite3.Connection, fingerprint: str, key: str, faces: Array | None) -> Iterator[Row]:
+def _rows(db: sqlite3.Connection, fingerprint: str, key: str, faces: Array) -> Iterator[Row]:
     table = _table(db, fingerprint, key)
-    if table is None:
-        return iter(())
-    query = f"SELECT face, layout, data FROM {table} WHERE live"
-    if faces is None:
-        return db.execute(query)
-    return db.execute(f"{query} AND face {IN_IDS}", ids(faces))
+    query = f"SELECT face, layout, data FROM {table} WHERE live AND face {IN_IDS}"
+    return db.execute(query, ids(faces.tolist())) if table else iter(())
 
 
 @lru_cache(4096)

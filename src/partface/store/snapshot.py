@@ -59,8 +59,9 @@ class Snapshot:
         wanted = self.ids if faces is None else self.ids[np.asarray(faces, np.intp)]
         if faces is None and len(wanted) and not self.uncached:
             with self._database.reading() as db:
-                if (stack := cache.read_stacked(db, self._fingerprint, key, wanted)) is not None:
-                    return cast("Sequence[Array]", stack)
+                stacked = cache.read_stacked(db, self._fingerprint, key, wanted)
+            if stacked and stacked[1].all():
+                return cast("Sequence[Array]", stacked[0])
         try:
             return [*map(self.remaining(key, wanted).__getitem__, wanted.tolist())]
         except KeyError as error:
