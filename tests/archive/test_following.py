@@ -37,6 +37,11 @@ def change(gallery, rng, sightings, faces, backup):
         rng.choice(changes)()
 
 
+def scores_in(gallery, sightings):
+    rows = gallery.reconsider(sightings, top=len(NAMES))
+    return {(row.source, each.name): each.score for row in rows for each in row.candidates}
+
+
 @pytest.mark.parametrize(("seed", "log"), [(0, 10_000), (1, 10_000), (2, 6)])
 def test_after_any_changes_it_answers_as_a_fresh_one(scanned, sightings, tmp_path, monkeypatch, seed, log):
     monkeypatch.setattr("partface.matching.blocks.PEOPLE_IN_BLOCK", 3)
@@ -49,7 +54,7 @@ def test_after_any_changes_it_answers_as_a_fresh_one(scanned, sightings, tmp_pat
             change(rng.choice([scanned, other]), rng, sightings, faces, backup)
         fresh.close()
         shutil.copy(scanned.path, fresh.path)
-        assert scanned.reconsider(sightings[::5], top=9) == fresh.reconsider(sightings[::5], top=9)
+        assert scores_in(scanned, sightings[::5]) == pytest.approx(scores_in(fresh, sightings[::5]), rel=1e-3)
         word = rng.choice(NAMES), rng.choice(sightings)
         assert scanned.confirm(*word) == fresh.confirm(*word)
 

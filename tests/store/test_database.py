@@ -2,9 +2,11 @@
 
 import os
 import random
+import shutil
 import sqlite3
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path, PureWindowsPath
@@ -214,3 +216,20 @@ def test_sqlite_takes_the_address_of_a_windows_share(tmp_path):
 def test_a_commit_goes_through_the_drive_s_cache_on_macos(store):
     with database.Database(store.path).writing() as db:
         assert db.execute("PRAGMA fullfsync").fetchone() == (1,)
+
+
+@pytest.mark.parametrize("how", ["rename", "copy", "move"])
+def test_a_change_shows_at_once_in_a_file_that_had_long_been_still(store, enrolment, tmp_path, monkeypatch, how):
+    store.add([enrolment("Ada", 1)])
+    (other := Store(tmp_path / "other.db")).add([enrolment("Bob", 1)])
+    time.sleep(0.2)
+    before = store.revision()
+    with monkeypatch.context() as patch:
+        patch.setattr(sqlite3, "connect", None)
+        assert store.revision() == before
+    if how == "rename":
+        Store(store.path).rename("Ada", "Eve")
+    else:
+        (shutil.copy2 if how == "copy" else shutil.move)(other.path, store.path)
+    time.sleep(0.2)
+    assert store.revision() != before

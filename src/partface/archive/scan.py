@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -61,6 +62,14 @@ def is_as_scanned(path: str, known: KnownFile | None) -> bool:
     return known is not None and stamp_of(path, sidecars=False) == known.stamp.partition(" ")[0] != ""
 
 
+class _Looked(NamedTuple):
+    file: ScannedFile
+    absent: dict[str, KnownFile]
+    """Where it may have been moved from."""
+    is_new: bool = False
+    """Whether its content has never been scanned."""
+
+
 @dataclass
 class Scan:
     """One run. With `again`, every file is read as if it had changed, and faces that were erased come back."""
@@ -84,8 +93,8 @@ class Scan:
         faces, due = 0, time.monotonic() + COMMIT_SECONDS
         missing_folder = cache(partial(_missing_folder, roots=roots))
         tasks = ordered_map(self._look_up, self._changed(roots))
-        for (file, absent), found in map_inputs(partial(_faces_in, self.detector), tasks, executor):
-            batch.append(file if file.faces is None else self._with_faces(file, found))
+        for (file, absent, is_new), found in map_inputs(partial(_faces_in, self.detector), tasks, executor):
+            batch.append(file if file.faces is None else self._with_faces(file, found, is_new))
             for path, known in absent.items():
                 folder = None if known.gone else missing_folder(os.path.dirname(path))  # noqa: PTH120
                 if folder and _may_be_unmounted(folder, roots, known, file):
@@ -124,27 +133,29 @@ class Scan:
     def _holds(self, root: str) -> bool:
         return any(path == root or path.startswith(root + os.sep) for path in self._known)
 
-    def _look_up(self, changed: tuple[Item, str]) -> tuple[tuple[ScannedFile, dict[str, KnownFile]], list[Item]]:
-        """What can be told without decoding, where it may have been moved from, and what there is to decode."""
+    def _look_up(self, changed: tuple[Item, str]) -> tuple[_Looked, list[Item]]:
+        """What can be told without decoding, and what there is to decode."""
         (item, stamp), path = changed, changed[0].source
         item = item if item.kind == "clip" else item.read()
         try:
             file = ScannedFile(path, stamp, item.digest(), 1 if item.kind == "clip" else item.open().orientation)
         except MediaError as error:
-            return (ScannedFile(path, "", problem=str(error)), {}), []  # With no stamp, it is tried again next time.
+            # With no stamp, it is tried again next time.
+            return _Looked(ScannedFile(path, "", problem=str(error)), {}), []
         file, photo = _with_tags(file, item), file.photo or b""
         orientation, damage, paths = self.store.scans.content(photo)
         absent = {} if path in paths else {other: known for other, known in paths.items() if not os.path.lexists(other)}
         if orientation == file.orientation and not self.again:
             faces = self.store.archive.faces_in(photo) if file.tags else []
             if all(any(holds_centre(box, face.box) for face in faces) for box in file.tags):
-                return (replace(file, error=damage), absent), []
-        return (replace(file, faces=[]), absent), [item, *(replace(item, box=box) for box in file.tags)]
+                return _Looked(replace(file, error=damage), absent), []
+        looked = _Looked(replace(file, faces=[]), absent, is_new=orientation is None)
+        return looked, [item, *(replace(item, box=box) for box in file.tags)]
 
-    def _with_faces(self, file: ScannedFile, found: Sequence[NewFace | MediaError]) -> ScannedFile:
+    def _with_faces(self, file: ScannedFile, found: Sequence[NewFace | MediaError], is_new: bool) -> ScannedFile:
         """Each face with the earlier one that it is: in the same content, or else in what the file held before."""
         faces, known = [face for face in found if isinstance(face, NewFace)], self._known.get(file.path)
-        own = self.store.archive.faces_in(file.photo or b"")
+        own = [] if is_new else self.store.archive.faces_in(file.photo or b"")
         earlier = own or (self.store.archive.faces_in(known.photo) if known and known.photo else [])
         if earlier and faces:
             judge = self.detector.recogniser.judge

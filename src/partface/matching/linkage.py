@@ -14,7 +14,7 @@ from partface.parallel import ordered_map
 from partface.types import Array
 
 NEIGHBOURS = 12
-_BLOCK, _IN_A_SET = 256, 32
+_BLOCK, _ASKED_AT_ONCE, _IN_A_SET = 256, 96, 32
 _WORTH_A_LINK = 2
 """The rarity below which two neighbours say nothing, however their clusters grow."""
 
@@ -24,9 +24,9 @@ def near_pairs(keys: Array, rows: Array | None = None) -> Array:
     count, asked = min(NEIGHBOURS + 1, len(keys)), np.arange(len(keys)) if rows is None else rows
 
     def nearest(start: int) -> Array:
-        return _highest(keys[asked[start : start + _BLOCK]] @ keys.T, count)
+        return _highest(keys[asked[start : start + _ASKED_AT_ONCE]] @ keys.T, count)
 
-    others = np.concatenate(list(ordered_map(nearest, range(0, len(asked), _BLOCK))))
+    others = np.concatenate(list(ordered_map(nearest, range(0, len(asked), _ASKED_AT_ONCE))))
     return _distinct(np.c_[np.repeat(asked, count), others.ravel()], len(keys))
 
 

@@ -49,23 +49,27 @@ class EmbeddingIndex:
         self._rows: Blocks = kept.renewed(due, self._rows_of)
 
     def _rows_of(self, numbers: Array) -> Block:
-        """For each person, their mean's direction, its length, and how hidden and blurred it is."""
+        """For each person, their mean's direction and then any traits."""
         owners, vectors = vectors_of(self._enrolled, numbers)
         if not len(owners):
             return Block(owners, vectors)
-        means = person_means(vectors, weight_of(visible_of(vectors)), owners)
-        lengths = np.linalg.norm(means[:, :-2], axis=1, keepdims=True)
-        return Block(owners[starts_of(owners)], np.hstack([directions_of(means), lengths, means[:, -2:]]))
+        means, space = person_means(vectors, weight_of(visible_of(vectors)), owners), self._encoder.space
+        return Block(owners[starts_of(owners)], np.hstack(space.points(means)) if space else directions_of(means))
 
-    def _means(self, people: Array) -> Array:
-        rows = self._rows.take(people)
-        return np.hstack([rows[:, :-3] * rows[:, -3, None], rows[:, -2:]])
+    def _points(self, people: Array) -> Points:
+        rows, space = self._rows.take(people), self._encoder.space
+        length = rows.shape[1] - (len(space.bar) if space else 0)
+        return Points(rows[:, :length], rows[:, length:])
+
+    def _likeness(self, vectors: Array, people: Array) -> Array:
+        """`Encoder.likeness` with these people's means."""
+        space, theirs = self._encoder.space, self._points(people)
+        return space.rarities(space.points(vectors), theirs) if space else directions_of(vectors) @ theirs.directions.T
 
     @cached_property
     def templates(self) -> Points:
-        """Each person's mean, for a method with a space."""
-        assert self._encoder.space
-        return self._encoder.space.points(self._means(np.arange(len(self._rows))))
+        """Each person's mean."""
+        return self._points(np.arange(len(self._rows)))
 
     def search(self, probes: Sequence[Features], top: int) -> list[Ranking]:
         return spread(lambda probe: self._ranking(probe, top), probes)
@@ -78,8 +82,8 @@ class EmbeddingIndex:
         people = np.argpartition(-cosines, wanted - 1)[:wanted]
         people = people[np.argsort(-cosines[people], kind="stable")]
         scores = cosines[people]
-        if space := self._encoder.space:
-            rarities = space.rarities(space.points(vector[None]), space.points(self._means(people)))[0]
+        if self._encoder.space:
+            rarities = self._likeness(vector[None], people)[0]
             close = int((scores[:_MOST_CLOSE] > scores[0] - _CLOSE).sum())
             if close > 1 and "shown" in probe and (probe["share"] > _SUBJECT or self._in_reach(rarities, close)):
                 order = self._by_outline(probe, people[:close], scores[:close])
@@ -113,7 +117,7 @@ class EmbeddingIndex:
         cells = square.regions(REGIONS) == np.arange(1, REGIONS**2 + 1)[:, None, None]
         shown = np.flatnonzero((cells & (square.shown > 0)).sum((1, 2)) > _LEAST_SHOWN * cells.sum((1, 2)))
         without = ordered_map(lambda cell: encoder.vector(square.smoothed(cell), best.sharpness), cells[shown])
-        alike = encoder.likeness(np.stack([best.vector, *without]), self._means(np.array([person])))[:, 0]
+        alike = self._likeness(np.stack([best.vector, *without]), np.array([person]))[:, 0]
         regions = np.full(REGIONS**2, np.nan)
         regions[shown] = losses = alike[0] - alike[1:]
         if encoder.space and len(shown):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -65,10 +66,7 @@ class ArchiveReader:
 
     def revision(self) -> tuple[int, ...]:
         """Differs after any change to the archive or to the people. It is empty if nothing has been scanned."""
-        with self._database.reading() as db:
-            if not (has_archive(db) and scalar(db, "SELECT 1 FROM photos")):
-                return ()
-            return tuple(db.execute("SELECT id, archive_revision, revision FROM identity, state").fetchone())
+        return self._database.polled(_revision)
 
     def standing(self) -> Standing:
         with self._database.reading() as db:
@@ -189,6 +187,12 @@ class ArchiveReader:
                 db.executemany("INSERT OR IGNORE INTO shown VALUES (?, ?)", new)
                 if scalar(db, "SELECT sum(length(faces)) / 8 FROM shown") > _MOST_SHOWN:
                     db.executemany("DELETE FROM shown WHERE name = ?", [[name] for name in known - groups.keys()])
+
+
+def _revision(db: sqlite3.Connection) -> tuple[int, ...]:
+    if not (has_archive(db) and scalar(db, "SELECT 1 FROM photos")):
+        return ()
+    return tuple(db.execute("SELECT id, archive_revision, revision FROM identity, state").fetchone())
 
 
 def feature_of(fingerprint: str, face: int, array: Array) -> tuple[str, int, dict[str, Array]]:

@@ -24,16 +24,20 @@ def note_owners(db: sqlite3.Connection, faces: Iterable[int]) -> None:
     db.execute(f"INSERT INTO changes SELECT DISTINCT NULL, person, NULL FROM faces WHERE id {IN_IDS}", ids(faces))
 
 
+def revision(db: sqlite3.Connection) -> int:
+    return scalar(db, "SELECT revision FROM state")
+
+
 def new_revision(db: sqlite3.Connection) -> None:
     db.execute("UPDATE state SET revision = random()")  # Random, so that another file moved to this path differs too.
     step = db.execute("INSERT INTO changes SELECT NULL, NULL, revision FROM state").lastrowid or 0
     db.execute("DELETE FROM changes WHERE step <= ?", [step - KEPT])
 
 
-def since(db: sqlite3.Connection, revision: int) -> Array | None:
+def since(db: sqlite3.Connection, earlier: int) -> Array | None:
     """(n,) the people who have changed, ascending, or None if the log does not reach back to that revision."""
     latest = "SELECT step FROM changes WHERE revision = ? ORDER BY step DESC LIMIT 1"
-    if scalar(db, "PRAGMA user_version") < 3 or not (step := scalar(db, latest, revision)):
+    if scalar(db, "PRAGMA user_version") < 3 or not (step := scalar(db, latest, earlier)):
         return None
     query = "SELECT DISTINCT person FROM changes WHERE step > ? AND person NOT NULL ORDER BY person"
     return np.array([person for (person,) in db.execute(query, [step])], np.int64)

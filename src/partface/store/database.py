@@ -13,9 +13,10 @@ import threading
 import time
 import uuid
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path, PurePath
+from typing import Any, TypeVar, cast
 from urllib.parse import quote_from_bytes
 
 from partface.errors import GalleryError, PartfaceError
@@ -27,6 +28,10 @@ MEMORY = ":memory:"
 """The path of a gallery that has no file."""
 PATIENCE = 60.0
 """Seconds to wait for another program's transaction."""
+_FINE_TICK, _COARSE_TICK = 0.1, 2.5
+"""Seconds within which two writes may get one time: on disks that keep fractions of a second, and on the rest."""
+
+Result = TypeVar("Result")
 
 _creating = threading.Lock()
 
@@ -41,6 +46,7 @@ class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._file = path.absolute()
+        self._answers: dict[object, tuple[tuple[int, ...], Any]] = {}
 
     def exists(self) -> bool:
         """Whether the file is there. Refuses one that is not a gallery, before SQLite can repair or log to it."""
@@ -68,6 +74,17 @@ class Database:
                 _create_tables(db)
                 yield db
 
+    def polled(self, query: Callable[[sqlite3.Connection], Result]) -> Result:
+        """The answer of a query that is put for every photo. It is read again only if the file may have changed."""
+        stamp, known = self._stamp(), self._answers.get(query)
+        if known and known[0] == stamp:
+            return cast("Result", known[1])
+        with self.reading() as db:
+            answer = query(db)
+        if stamp:
+            self._answers[query] = stamp, answer
+        return answer
+
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         """All or nothing, and on the disk when the block ends. The first creates the file."""
@@ -88,6 +105,14 @@ class Database:
 
     def _is_there(self) -> bool:
         return self._file.exists()
+
+    def _stamp(self) -> tuple[int, ...] | None:
+        """What any later write would change. There is none while the last write is too recent to tell from the next."""
+        with suppress(OSError, ValueError):
+            now, status = time.time(), self._file.stat()
+            if now - max(status.st_mtime, status.st_ctime) > (_FINE_TICK if status.st_mtime % 1 else _COARSE_TICK):
+                return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        return None
 
     def _uri(self) -> str:
         return f"{file_uri(self._file)}?"

@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from partface.errors import UsageError
 
 LONGEST_NAME = 255
+_NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")
 
 
 def clean_name(name: str) -> str:
@@ -19,7 +20,7 @@ def clean_name(name: str) -> str:
         raise UsageError("A name cannot be empty.")
     if len(name) > LONGEST_NAME:
         raise UsageError(f"A name may have {LONGEST_NAME} characters, and this one has {len(name):,}.")
-    if any(letter == "\0" or unicodedata.category(letter) == "Cs" for letter in name):
+    if _NOT_TEXT.search(name):
         raise UsageError(f"The name {name!a} is not valid text. If it is a folder's name, rename the folder.")
     return name
 

@@ -72,8 +72,7 @@ class Store:
 
     def revision(self) -> int:
         """A number that differs after anybody has changed the people, faces or calibrations."""
-        with self._database.reading() as db:
-            return scalar(db, "SELECT revision FROM state")
+        return self._database.polled(changes.revision)
 
     def people(self) -> dict[str, int]:
         """Name -> number of faces, in the order of the names."""
@@ -217,7 +216,7 @@ class Store:
         """
         while True:
             with self._database.reading() as db:
-                revision = scalar(db, "SELECT revision FROM state")
+                revision = changes.revision(db)
                 changed = changes.since(db, earlier.revision) if earlier and not earlier.uncached else None
                 roll = Roll.read(db, changed)
                 lacking = cache.lacking(db, fingerprint, roll.ids)

@@ -87,7 +87,8 @@ def _placement(crop: bytes) -> Placement:
 
 
 def _encode(pixels: Pixels, lossless: bool, quality: int) -> bytes:
-    grey = (pixels[..., 1:] == pixels[..., :1]).all()
+    # One row tells most colour pictures, for a hundredth of the cost.
+    grey = all((part[..., 1:] == part[..., :1]).all() for part in (pixels[len(pixels) // 2], pixels))
     planes = pixels[..., 0] if grey else cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
     options = [] if lossless else [cv2.IMWRITE_JPEG_QUALITY, quality]
     return cv2.imencode(".png" if lossless else ".jpg", planes, options)[1].tobytes()
