@@ -3,6 +3,7 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -237,6 +238,39 @@ def test_a_removed_face_stays_away_when_its_photo_is_resized(named, folder):
     named.remove(LOVELACE)
     Image.open(photo := folder / "2020/ada-2.jpg").resize((368, 448)).save(photo)
     assert named.scan(folder).faces == 0
+
+
+@pytest.mark.parametrize(("window", "angle"), [((0, 0, 660, 300), 90), ((10, 30, 660, 280), 0), ((0, 0, 300, 300), 0)])
+def test_a_removed_face_stays_away_when_its_photo_is_cropped_or_turned(named, folder, window, angle):
+    original = Image.open(photo := folder / "2021/both.jpg").copy()
+    original.rotate(angle, expand=True).save(photo)
+    named.scan(folder)
+    named.remove(LOVELACE)
+    original.crop(window).save(photo)
+    assert named.scan(folder).faces == 0
+    assert [row.name for row in named.find() + named.find(unnamed=True) if row.source == str(photo)] == ["Bob"] * (
+        window[2] > 300
+    )
+
+
+def test_cropping_a_removed_person_out_hides_nobody_else(named, folder):
+    named.remove(LOVELACE)
+    Image.open(photo := folder / "2021/both.jpg").crop((440, 0, 660, 300)).save(photo)
+    named.scan(folder)
+    assert "both" in stems(named.find("Bob"))
+
+
+def test_a_confirmed_face_is_no_evidence_for_itself(named, face_in):
+    def grounds():
+        row = face_in("bob-0")
+        return row, named.grounds(replace(row, faces=(named.face(row.id),)), "Bob")
+
+    assert grounds()[1].is_only_face
+    named.confirm("Bob", face_in("guest-0"))
+    row, against_guest = grounds()
+    assert not against_guest.is_only_face
+    assert np.array_equal(against_guest.enrolled.pixels, named.face(face_in("guest-0").id).pixels)
+    assert row.score > 3 > (against_guest.sighting.score or 0)
 
 
 def test_a_person_made_by_mistake_leaves_their_faces(named):

@@ -67,7 +67,7 @@ def test_a_missing_or_empty_folder_is_reported_and_kept(named, folder, tmp_path,
     assert named.scan(folder) == ScanReport(unchanged=17)
 
 
-@pytest.mark.parametrize(("asked", "copy"), [(True, shutil.copy2), (False, shutil.copy)])
+@pytest.mark.parametrize(("asked", "copy"), [(True, shutil.copy2), (False, shutil.copy), (False, shutil.copy2)])
 def test_a_backup_is_not_taken_for_a_move_from_an_unmounted_drive(named, folder, tmp_path, asked, copy):
     backup = shutil.copytree(folder, tmp_path / "backup", copy_function=copy)
     drive = folder.rename(tmp_path / "unmounted")

@@ -47,6 +47,10 @@ from partface.types import Array, Box, ScanReport, Sighting, Size
 CROP_SIDE = 160
 """The face is then about as large as the networks take it, and its crop some 6 kB."""
 COMMIT_FACES, COMMIT_SECONDS = 2000, 1.0
+_BOXES_DIFFER = 0.15
+"""By this share of its size, when one face is found twice."""
+_LAST_RESORT = NEAR_COPY + 1e-3
+"""A pair of this likeness is made after all that go by looks."""
 
 
 def stamp_of(path: str, sidecars: bool = True) -> str:
@@ -142,7 +146,7 @@ class Scan:
         except MediaError as error:
             # With no stamp, it is tried again next time.
             return _Looked(ScannedFile(path, "", problem=str(error)), {}), []
-        file, photo = _with_tags(file, item), file.photo or b""
+        file, photo = _with_tags(replace(file, inode=_inode_of(path)), item), file.photo or b""
         orientation, damage, paths = self.store.scans.content(photo)
         absent = {} if path in paths else {other: known for other, known in paths.items() if not os.path.lexists(other)}
         if orientation == file.orientation and not self.again:
@@ -200,10 +204,29 @@ def _followed(
         place = _scaled(other.box, other.size, face.record.size)
         in_place = face.row.frames == other.frames and place is not None and same_face(face.record.box, place)
         likeness[row, column] += 2 * (in_place and (same_content or other.state == State.ERASED))
+        if other.state == State.ERASED and not other.frames and _may_be_cut_from(face.record, other):
+            likeness[row, column] = max(likeness[row, column], _LAST_RESORT)
     while likeness.max() > NEAR_COPY:
         row, column = divmod(int(likeness.argmax()), len(earlier))
         followed[row], likeness[row], likeness[:, column] = faces[row]._replace(was=earlier[column].id), 0, 0
     return followed
+
+
+def _may_be_cut_from(face: Record, old: ScannedFace) -> bool:
+    """Cropping a picture and turning it by quarters leave a face as large as it was, and widen none of its margins."""
+    slack, margins, before = (
+        _BOXES_DIFFER * max(old.box[2:]),
+        _margins(face.box, face.size),
+        _margins(old.box, old.size),
+    )
+    as_large = (np.abs(np.sort(face.box[2:]) - np.sort(old.box[2:])) <= slack).all()
+    return bool(as_large) and any((margins <= np.roll(before, turns) + slack).all() for turns in range(4))
+
+
+def _margins(box: Box, size: Size) -> Array:
+    """Clockwise from the left."""
+    x, y, width, height = box
+    return np.array([x, y, size[0] - x - width, size[1] - y - height])
 
 
 def _scaled(box: Box, size: Size, to: Size) -> Box | None:
@@ -237,8 +260,19 @@ def _missing_folder(folder: str, roots: Sequence[str]) -> str | None:
 
 
 def _may_be_unmounted(folder: str, roots: Sequence[str], known: KnownFile, copy: ScannedFile) -> bool:
-    """A renamed folder is no longer asked for, leaves no empty one behind, and keeps its files' times."""
-    return folder in roots or os.path.lexists(folder) or known.stamp.split()[:1] != copy.stamp.split()[:1]
+    """A renamed folder is no longer asked for, leaves no empty one behind, and keeps its files' times.
+
+    So may a backup. Outside the scanned folders, the file must therefore also be the very same one on its disk.
+    """
+    if folder in roots or os.path.lexists(folder) or known.stamp.split()[:1] != copy.stamp.split()[:1]:
+        return True
+    return known.inode not in (None, copy.inode) and not any(map(Path(folder).is_relative_to, roots))
+
+
+def _inode_of(path: str) -> int | None:
+    with suppress(OSError):
+        return Path(path).stat().st_ino % 2**63  # Some disks have numbers that are too large for SQLite.
+    return None
 
 
 def _with_tags(file: ScannedFile, item: Item) -> ScannedFile:

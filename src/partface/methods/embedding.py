@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from partface.decision import ALIKE
 from partface.matching.blocks import Block, Blocks
 from partface.matching.embeddings import evenly, person_means, runs_of, starts_of
-from partface.matching.space import RUNNERS_UP, Points, chances, directions_of, gallery_scores, visible_of
+from partface.matching.space import COPY_COSINE, RUNNERS_UP, Points, chances, directions_of, gallery_scores, visible_of
 from partface.methods.protocol import Enrolled
 from partface.options import SearchOptions
 from partface.parallel import ordered_map, spread
@@ -36,21 +36,24 @@ def vectors_of(enrolled: Enrolled, numbers: Array) -> Block:
 
 
 class EmbeddingIndex:
-    """Compares each probe with each person's mean.
+    """Compares each probe with each person's mean."""
 
-    Given an `earlier` index and the numbers of the people who have `changed` since, it reads only their faces.
-    """
-
-    def __init__(
-        self, encoder: Encoder, enrolled: Enrolled, earlier: EmbeddingIndex | None = None, changed: Array | None = None
-    ) -> None:
+    def __init__(self, encoder: Encoder, enrolled: Enrolled, rows: Blocks | None = None) -> None:
         self._encoder, self._enrolled = encoder, enrolled
-        kept, due = (earlier._rows, changed) if earlier and changed is not None else (Blocks(), enrolled.numbers)
-        self._rows: Blocks = kept.renewed(due, self._rows_of)
+        self._rows = Blocks().renewed(enrolled.numbers, partial(self._rows_of, enrolled)) if rows is None else rows
 
-    def _rows_of(self, numbers: Array) -> Block:
+    def patched(self, enrolled: Enrolled, changed: Array) -> EmbeddingIndex:
+        """The index of a gallery that differs only in the people with these numbers, whose faces alone are read."""
+        return EmbeddingIndex(self._encoder, enrolled, self._rows.renewed(changed, partial(self._rows_of, enrolled)))
+
+    def copies(self, probe: Features, person: int) -> Array:
+        """Those of a person's faces that are the probe itself, or a copy of it."""
+        vectors = np.array(self._enrolled.read("vector", faces := self._faces_of(person)))
+        return faces.compress(directions_of(vectors) @ directions_of(probe["vector"]) > COPY_COSINE)
+
+    def _rows_of(self, enrolled: Enrolled, numbers: Array) -> Block:
         """For each person, their mean's direction and then any traits."""
-        owners, vectors = vectors_of(self._enrolled, numbers)
+        owners, vectors = vectors_of(enrolled, numbers)
         if not len(owners):
             return Block(owners, vectors)
         means, space = person_means(vectors, weight_of(visible_of(vectors)), owners), self._encoder.space
@@ -151,11 +154,11 @@ class EmbeddingMethod:
 
     def encode_probe(self, faces: Sequence[Face]) -> Features:
         encoded = self.encoder.encode(faces)
-        partial = self.encoder.compares_outlines and encoded.visible < _PARTIAL
+        is_partial = self.encoder.compares_outlines and encoded.visible < _PARTIAL
         # A set's frames together show more than the mean in its vector says.
         quality = np.array([encoded.visible, encoded.sharpness])
         share = np.array(math.prod(encoded.face.box[2:]) / math.prod(encoded.face.size))
-        outline = {"shown": encoded.square.shown, "share": share} if partial else {}
+        outline = {"shown": encoded.square.shown, "share": share} if is_partial else {}
         return {"vector": encoded.vector, "quality": quality, **outline}
 
     def index(self, enrolled: Enrolled) -> EmbeddingIndex:

@@ -139,7 +139,7 @@ class IndexCache:
         if snapshot.changed is not None and isinstance(method, EmbeddingMethod):
             register = register and Register.of(snapshot, register)
             if searcher and searcher.names and isinstance(searcher.index, EmbeddingIndex):
-                index = EmbeddingIndex(method.encoder, snapshot, searcher.index, snapshot.changed)
+                index = searcher.index.patched(snapshot, snapshot.changed)
                 self._searcher = self._searcher_for(snapshot, index)
             self._register = register
         self._snapshot = snapshot

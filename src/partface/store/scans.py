@@ -38,6 +38,8 @@ class KnownFile(NamedTuple):
     """Whether it is kept only for what the user has said of its faces."""
     missing: bool
     """Whether its folder was missing or empty when it was last looked for."""
+    inode: int | None = None
+    """Only `content` gives it."""
 
 
 class NewFace(NamedTuple):
@@ -62,6 +64,8 @@ class ScannedFile:
     faces: Sequence[NewFace] | None = None
     """None if those of its content are known."""
     tags: Mapping[Box, str] = field(default_factory=dict)
+    inode: int | None = None
+    """The file's number on its disk, which a rename keeps and a copy does not."""
 
 
 class ScanWriter:
@@ -89,7 +93,7 @@ class ScanWriter:
             if not row:
                 return None, None, {}
             files = db.execute(
-                "SELECT path, stamp, ?, error, gone, missing FROM files WHERE photo = ?", [photo, row[2]]
+                "SELECT path, stamp, ?, error, gone, missing, inode FROM files WHERE photo = ?", [photo, row[2]]
             )
             return row[0], row[1], {os.fsdecode(path): KnownFile(*rest) for path, *rest in files}
 
@@ -214,9 +218,12 @@ def _add(db: sqlite3.Connection, file: ScannedFile, fingerprint: str, again: boo
     carried = ids((face.was for face in file.faces or () if face.was), photo=before)
     if before != photo and db.execute(f"{SPOKEN_OF} AND photo = :photo AND NOT id {IN_IDS}", carried).fetchone():
         # The content that was written over counts as a deleted file beside it.
-        db.execute("INSERT OR REPLACE INTO files VALUES (?, '', ?, NULL, 1, 0)", (b"%s (%d)" % (path, before), before))
+        db.execute(
+            "INSERT OR REPLACE INTO files VALUES (?, '', ?, NULL, 1, 0, NULL)", (b"%s (%d)" % (path, before), before)
+        )
     db.execute(
-        "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, 0, 0)", (path, file.stamp, photo or None, file.problem)
+        "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, 0, 0, ?)",
+        (path, file.stamp, photo or None, file.problem, file.inode),
     )
     return new
 

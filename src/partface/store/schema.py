@@ -47,6 +47,9 @@ MIGRATIONS = {
         "CREATE TABLE clustering (fingerprint TEXT NOT NULL, faces BLOB NOT NULL)",
         "CREATE TABLE shown (name TEXT PRIMARY KEY, faces BLOB NOT NULL)",
     ),
-    3: ("CREATE TABLE changes (step INTEGER PRIMARY KEY, person INTEGER, revision INTEGER)",),
+    3: (
+        "CREATE TABLE changes (step INTEGER PRIMARY KEY, person INTEGER, revision INTEGER)",
+        "ALTER TABLE files ADD COLUMN inode INTEGER",
+    ),
 }
 """What makes each format out of the one before. They are run by the first write."""

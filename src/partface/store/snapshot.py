@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import cast
 
@@ -50,6 +50,12 @@ class Snapshot:
     @cached_property
     def person(self) -> Array:
         return np.repeat(np.arange(len(self.names)), self.roll.counts)
+
+    def without(self, faces: Array) -> Snapshot:
+        """As if these faces, which are indices into `person` and nobody's last, had been removed."""
+        counts = self.roll.counts - np.bincount(self.person[faces], minlength=len(self.names))
+        roll = self.roll._replace(counts=counts, ids=np.delete(self.ids, faces))
+        return replace(self, roll=roll, changed=None)
 
     def read(self, key: str, faces: Array | None = None) -> Sequence[Array]:
         """One named array for each of `faces` (indices into `person`; default: all), which may be read-only.
