@@ -2,9 +2,11 @@
 
 import json
 import shutil
+import statistics
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -23,6 +25,7 @@ from partface.types import Features
 
 FACES_EACH = 5
 ORIGINALS = 300
+CHANGES, ROUNDS = ("enroll", "rename", "remove"), 5
 _NOISE = np.random.default_rng(0).standard_normal(2**20, np.float32)
 
 
@@ -71,10 +74,23 @@ def measure(path: str, method: str, probes: str, newcomer: str) -> dict[str, obj
         opening, _ = timed(lambda: list(gallery.identify(photos[0])))
         batch, answers = median_time(lambda: leaders(gallery.identify(photos)), 2)
         alone, _ = timed(lambda: [list(gallery.identify(photo)) for photo in photos[:40]])
-        adding, _ = timed(lambda: gallery.enroll("newcomer", newcomer))
-        after, _ = timed(lambda: list(gallery.identify(newcomer)))
-    times = {"opening": opening, "batch": batch / len(photos), "alone": alone / len(photos[:40])}
-    return times | {"adding": adding, "after": after, "peak": peak_mib(), "answers": answers}
+        times = {"opening": opening, "batch": batch / len(photos), "alone": alone / len(photos[:40])}
+        times["usual"], _ = median_time(lambda: list(gallery.identify(photos[0])), 9)
+        times["first adding"], _ = timed(lambda: gallery.enroll("newcomer", newcomer))
+        gallery.remove("newcomer")
+        for who, writer in ("own", gallery), ("other", partface.Gallery(path, method)):
+            rounds = [dict(changes(writer, newcomer, gallery, photos[0])) for _ in range(ROUNDS)]
+            times |= {f"{who} {key}": statistics.median(each[key] for each in rounds) for key in rounds[0]}
+    return times | {"peak": peak_mib(), "answers": answers}
+
+
+def changes(
+    writer: partface.Gallery, newcomer: str, reader: partface.Gallery, probe: Path
+) -> Iterator[tuple[str, float]]:
+    """The seconds of each change, and of the reader's first photo after it."""
+    for verb, arguments in zip(CHANGES, [("newcomer", newcomer), ("newcomer", "renamed"), ("renamed",)], strict=True):
+        yield verb, timed(partial(getattr(writer, verb), *arguments))[0]
+        yield f"after {verb}", timed(lambda: list(reader.identify(probe)))[0]
 
 
 def run(bench: Bench) -> Iterator[Row]:
@@ -89,15 +105,18 @@ def run(bench: Bench) -> Iterator[Row]:
         "batch": "A photo of a batch",
         "alone": "A photo on its own",
         "opening": "Opening and a first photo",
-        "adding": "Adding a photo",
-        "after": "The first photo after that",
+        "first adding": "A program's first `enroll` of a photo",
+        "own enroll": "Each later one",
+        "own remove": "Removing somebody",
     }
     for key, job in jobs.items():
-        for faces in (least, most):
-            target = 2 if faces == most and key in {"batch", "alone"} else None
-            yield Row(
-                f"{job}, {faces:,} faces", found[faces][key], f"{usual:,} faces", found[usual][key], dearer=target
-            )
+        target = 1.5 if key in {"batch", "alone"} else None
+        yield Row(f"{job}, {most:,} faces", found[most][key], f"{usual:,} faces", found[usual][key], dearer=target)
+    for who, words in ("own", "the same Gallery"), ("other", "another"):
+        after = {verb: found[most][f"{who} after {verb}"] for verb in CHANGES}
+        notes = ", ".join(f"`{verb}` {1000 * seconds:.1f} ms" for verb, seconds in after.items())
+        job = f"The first photo after a change by {words}, {most:,} faces"
+        yield Row(job, max(after.values()), "the usual", found[most]["usual"], dearer=2, notes=notes)
     yield Row(f"What opening {most:,} faces adds", found[most]["opening"] - found[least]["opening"], limit=1)
     for faces in sizes:
         notes = f"right person first in {suite.share_right(found[faces]['answers']):.1%}" if faces > least else ""
