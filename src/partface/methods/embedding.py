@@ -32,7 +32,7 @@ _SUBJECT = 1 / 3
 def vectors_of(enrolled: Enrolled, numbers: Array) -> Block:
     """Of each face of the people with these numbers, who need not all have one."""
     faces = runs_of(enrolled.person, np.flatnonzero(np.isin(enrolled.numbers, numbers)))
-    return Block(enrolled.numbers[enrolled.person[faces]], np.array(enrolled.read("vector", faces), np.float32))
+    return Block(enrolled.numbers[enrolled.person[faces]], np.asarray(enrolled.read("vector", faces), np.float32))
 
 
 class EmbeddingIndex:

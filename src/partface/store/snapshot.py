@@ -15,6 +15,8 @@ from partface.store.database import Database
 from partface.store.roll import Roll
 from partface.types import Array, Features
 
+_WORTH_STACKING = 256
+
 
 class StaleError(GalleryError):
     """A face has been removed since the snapshot was taken. Take another, and try again."""
@@ -60,10 +62,10 @@ class Snapshot:
     def read(self, key: str, faces: Array | None = None) -> Sequence[Array]:
         """One named array for each of `faces` (indices into `person`; default: all), which may be read-only.
 
-        All faces' arrays come stacked as one if they have one shape, so that `np.asarray` need not copy them.
+        Many faces' arrays come stacked as one if they have one shape, so that `np.asarray` need not copy them.
         """
         wanted = self.ids if faces is None else self.ids[np.asarray(faces, np.intp)]
-        if faces is None and len(wanted) and not self.uncached:
+        if (faces is None or len(wanted) > _WORTH_STACKING) and not self.uncached:
             with self._database.reading() as db:
                 stacked = cache.read_stacked(db, self._fingerprint, key, wanted)
             if stacked and stacked[1].all():
