@@ -233,3 +233,15 @@ def test_a_change_shows_at_once_in_a_file_that_had_long_been_still(store, enrolm
         (shutil.copy2 if how == "copy" else shutil.move)(other.path, store.path)
     time.sleep(0.2)
     assert store.revision() != before
+
+
+def test_a_long_run_sees_changes_and_a_replaced_file_and_leaves_nothing_open(store, enrolment, tmp_path):
+    store.add([enrolment("Ada", 1)])
+    (other := Store(tmp_path / "other.db")).add([enrolment("Bob", 1)])
+    with store.kept_open():
+        assert store.names() == ["Ada"]
+        Store(store.path).rename("Ada", "Eve")
+        assert store.names() == ["Eve"]
+        other.path.replace(store.path)
+        assert store.names() == ["Bob"]
+    assert store.path not in [link.resolve() for link in Path("/proc/self/fd").glob("*")]

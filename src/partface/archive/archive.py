@@ -64,7 +64,8 @@ class Archive:
             report = ScanReport(dropped=files, faces=faces)
         else:
             self._check_method()
-            report = Scan(self._store, FaceDetector(self._recogniser), again, on_file).run(roots, executor)
+            with self._store.kept_open():
+                report = Scan(self._store, FaceDetector(self._recogniser), again, on_file).run(roots, executor)
         self.review.settle()
         return report
 

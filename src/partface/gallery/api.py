@@ -389,7 +389,7 @@ class Gallery:
         on_read: Callable[[], object],
     ) -> list[Receipt]:
         receipts, detector, roster = [], FaceDetector(self._recogniser, cropped), self._archive.judged().roster()
-        with serial_libraries():
+        with serial_libraries(), self._store.kept_open():
             for receipt in enroll(entries, detector, self._store, roster, force, executor, on_read):
                 receipts.append(receipt)
                 if on_receipt:

@@ -1,8 +1,9 @@
 """The SQLite file: its transactions, and what its failures mean to a user.
 
 Each transaction has its own connection. That costs a fraction of a millisecond, and leaves nothing to share between
-threads, to close, or to go stale when the file is replaced. The journal is a rollback journal, so that a gallery at
-rest is one file, can be read in a read-only folder, and has no log in which removed faces linger.
+threads, to close, or to go stale when the file is replaced. Only a run over many photos keeps some open for reading.
+The journal is a rollback journal, so that a gallery at rest is one file, can be read in a read-only folder, and has no
+log in which removed faces linger.
 """
 
 import logging
@@ -13,8 +14,9 @@ import threading
 import time
 import uuid
 import weakref
+from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path, PurePath
 from typing import Any, TypeVar, cast
 from urllib.parse import quote_from_bytes
@@ -47,6 +49,9 @@ class Database:
         self.path = path
         self._file = path.absolute()
         self._answers: dict[object, tuple[tuple[int, ...], Any]] = {}
+        self._idle: deque[tuple[int, sqlite3.Connection]] = deque()
+        """Connections between two reads, each with the inode that it has open."""
+        self._runs, self._lending = 0, threading.Lock()
 
     def exists(self) -> bool:
         """Whether the file is there. Refuses one that is not a gallery, before SQLite can repair or log to it."""
@@ -65,14 +70,27 @@ class Database:
     def reading(self) -> Iterator[sqlite3.Connection]:
         """One consistent view. A missing or empty file reads as a gallery of nobody."""
         with self._explained():
-            if self._is_there():
-                with read_lock(self._file), closing(self._connect()) as db:
+            if self.is_there():
+                with read_lock(self._file), self._reader() as db:
                     if self._begin(db, write=False):
                         yield db
                         return
             with closing(sqlite3.connect(":memory:")) as db:
                 _create_tables(db)
                 yield db
+
+    @contextmanager
+    def kept_open(self) -> Iterator[None]:
+        """For a run that looks up every photo, where reading the schema each time would cost more than the query."""
+        with self._lending:
+            self._runs += 1
+        try:
+            yield
+        finally:
+            with between_forks(), self._lending:
+                self._runs -= 1
+                while self._idle:
+                    self._idle.pop()[1].close()
 
     def polled(self, query: Callable[[sqlite3.Connection], Result]) -> Result:
         """The answer of a query that is put for every photo. It is read again only if the file may have changed."""
@@ -91,7 +109,7 @@ class Database:
         with self._explained():
             # Closing any descriptor of a file drops the process's locks on it, so no thread may be ahead of this.
             with _creating:
-                if not self._is_there():
+                if not self.is_there():
                     os.close(os.open(self._file, os.O_CREAT | os.O_WRONLY, 0o600))
             with closing(self._connect()) as db:
                 self._begin(db, write=True)
@@ -103,8 +121,26 @@ class Database:
         """The error for a file whose contents make no sense."""
         return GalleryError(f"The gallery {self.path} is damaged ({sign}). Restore a backup, or enrol into a new one.")
 
-    def _is_there(self) -> bool:
+    def is_there(self) -> bool:
         return self._file.exists()
+
+    @contextmanager
+    def _reader(self) -> Iterator[sqlite3.Connection]:
+        inode = self._file.stat().st_ino if self._runs and self._file.exists() else 0
+        with self._lending:
+            opened, db = self._idle.popleft() if self._idle else (0, None)
+        if db is None or opened != inode:
+            if db:
+                db.close()
+            db = self._connect()
+        with ExitStack() as ending:
+            ending.callback(db.close)
+            yield db
+            db.rollback()
+            with self._lending:
+                if self._runs:
+                    self._idle.append((inode, db))
+                    ending.pop_all()
 
     def _stamp(self) -> tuple[int, ...] | None:
         """What any later write would change. There is none while the last write is too recent to tell from the next."""
@@ -119,7 +155,7 @@ class Database:
 
     def _connect(self, mode: str = "mode=rw") -> sqlite3.Connection:
         # SQLite falls back to reading where it may not write. It cannot be interrupted while it waits, hence 1 s.
-        db = sqlite3.connect(self._uri() + mode, uri=True, timeout=1, isolation_level=None)
+        db = sqlite3.connect(self._uri() + mode, uri=True, timeout=1, isolation_level=None, check_same_thread=False)
         db.execute("PRAGMA secure_delete = ON")
         db.execute("PRAGMA fullfsync = ON")  # On macOS, a plain sync leaves the data in the drive's cache.
         db.execute("PRAGMA trusted_schema = OFF")
@@ -237,7 +273,7 @@ class MemoryDatabase(Database):
     def exists(self) -> bool:
         return True
 
-    def _is_there(self) -> bool:
+    def is_there(self) -> bool:
         return True
 
     def _uri(self) -> str:

@@ -43,6 +43,7 @@ class Store:
         self._database.exists()
         self.archive, self.scans = ArchiveReader(self._database), ScanWriter(self._database)
         self.verdicts = VerdictWriter(self._database)
+        self.kept_open = self._database.kept_open
 
     def exists(self) -> bool:
         """Whether there is a file yet."""
@@ -132,6 +133,8 @@ class Store:
 
     def faces_in(self, photo: bytes) -> list[StoredFace]:
         """The faces already enrolled from the photo with this `photo_hash`."""
+        if not self._database.is_there():  # Making empty tables for each photo would slow the first run.
+            return []
         with self._database.reading() as db:
             return rows.stored(db, "photo = ?", photo)
 
