@@ -35,7 +35,7 @@ _FINE_TICK, _COARSE_TICK = 0.1, 2.5
 
 Result = TypeVar("Result")
 
-_creating = threading.Lock()
+_creating, _lending = threading.Lock(), threading.Lock()
 
 
 class UnwritableError(GalleryError):
@@ -49,9 +49,9 @@ class Database:
         self.path = path
         self._file = path.absolute()
         self._answers: dict[object, tuple[tuple[int, ...], Any]] = {}
-        self._idle: deque[tuple[int, sqlite3.Connection]] = deque()
-        """Connections between two reads, each with the inode that it has open."""
-        self._runs, self._lending = 0, threading.Lock()
+        self._idle: deque[tuple[object, sqlite3.Connection]] = deque()
+        """Connections between two reads, each with the process that opened it and the file's inode."""
+        self._runs = 0
 
     def exists(self) -> bool:
         """Whether the file is there. Refuses one that is not a gallery, before SQLite can repair or log to it."""
@@ -82,12 +82,12 @@ class Database:
     @contextmanager
     def kept_open(self) -> Iterator[None]:
         """For a run that looks up every photo, where reading the schema each time would cost more than the query."""
-        with self._lending:
+        with between_forks(), _lending:
             self._runs += 1
         try:
             yield
         finally:
-            with between_forks(), self._lending:
+            with between_forks(), _lending:
                 self._runs -= 1
                 while self._idle:
                     self._idle.pop()[1].close()
@@ -126,10 +126,10 @@ class Database:
 
     @contextmanager
     def _reader(self) -> Iterator[sqlite3.Connection]:
-        inode = self._file.stat().st_ino if self._runs and self._file.exists() else 0
-        with self._lending:
+        now = os.getpid(), self._file.stat().st_ino if self._runs and self._file.exists() else 0
+        with _lending:
             opened, db = self._idle.popleft() if self._idle else (0, None)
-        if db is None or opened != inode:
+        if db is None or opened != now:
             if db:
                 db.close()
             db = self._connect()
@@ -137,9 +137,9 @@ class Database:
             ending.callback(db.close)
             yield db
             db.rollback()
-            with self._lending:
+            with _lending:
                 if self._runs:
-                    self._idle.append((inode, db))
+                    self._idle.append((now, db))
                     ending.pop_all()
 
     def _stamp(self) -> tuple[int, ...] | None:
