@@ -14,7 +14,7 @@ import numpy as np
 
 from partface.library_threads import serial_libraries
 from partface.matching.embeddings import person_means, starts_of, unit
-from partface.matching.space import Space, as_vectors, directions_of, traits_of
+from partface.matching.space import Points, Space, as_vectors, directions_of, traits_of
 from partface.models.embedding import load_network
 from partface.models.runtime import SHIPPED
 from partface.parallel import ordered_map
@@ -104,11 +104,10 @@ def near_copies(directions: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return rows[np.argwhere(directions[rows] @ directions[rows].T > bars)]
 
 
-def repeats(space: Space, vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def repeats(space: Space, points: Points, labels: np.ndarray) -> np.ndarray:
     """(m, 2) rows that `fused` takes for one person, among the clean photos that have no name."""
     rows = np.flatnonzero((labels["kind"] == "whole") & ~np.isin(labels["cohort"], ["lfw", "cfp", "objects"]))
-    points = space.points(vectors[rows])
-    return rows[np.argwhere(space.rarities(points, points) > REPEATED)]
+    return rows[np.argwhere(space.rarities(points.at(rows), points.at(rows)) > REPEATED)]
 
 
 def main(work: str, *methods: str) -> None:
@@ -126,7 +125,9 @@ def main(work: str, *methods: str) -> None:
                 same = near_copies(directions, labels)
                 groups = [*groups_of(directions, labels, without_repeats(person, same))]
                 first = Space(origin, axes, centres, *fit_tail(traits, groups, 1), blank)
-                np.save(known, person := without_repeats(person, np.r_[same, repeats(first, vectors, labels)]))
+                # By the crossed traits: among centres that hold a face's own samples, it would seem too crowded.
+                repeated = repeats(first, Points(directions, traits), labels)
+                np.save(known, person := without_repeats(person, np.r_[same, repeated]))
             space = Space(origin, axes, centres, *fit_tail(traits, [*groups_of(directions, labels, person)]), blank)
             arrays = {name: array.astype("f2" if array.size > 999 else "f4") for name, array in space._asdict().items()}
             np.savez(SHIPPED / f"{method}.npz", **arrays)

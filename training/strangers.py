@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from partface.matching.embeddings import person_means, starts_of, stretched
 
-MOST_IN_GROUP, FEWEST_PAIRS, KEPT_SHARE = 1500, 2000, 0.02
+MOST_IN_GROUP, FEWEST_PAIRS, KEPT_SHARE = 1500, 2000, 0.01
 
 
 class Group(NamedTuple):
