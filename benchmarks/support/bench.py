@@ -24,9 +24,9 @@ def leaders(sightings: Iterable[partface.Sighting]) -> list[tuple[str, str]]:
 
 
 def output(*command: object) -> str:
-    """What a program prints. If it fails, so does the benchmark."""
+    """What a program prints. If it fails, so does the benchmark, but for enrolling a photo without a face."""
     done = subprocess.run(list(map(str, command)), capture_output=True, encoding="utf-8", check=False)
-    if done.returncode:
+    if done.returncode and "No photo could be used" not in done.stderr:
         raise RuntimeError(f"{command[:3]} failed:\n{done.stderr}")
     return done.stdout
 

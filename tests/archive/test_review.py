@@ -288,3 +288,14 @@ def test_forgetting_a_folder_erases_its_faces_and_paths(cli, named, folder, face
     assert not any(piece in named.path.read_bytes() for piece in pieces)
     assert (stems(named.find()), list(named.people())) == (["ada-1", "ada-3", "ada-5", "both"], [LOVELACE])
     assert "2020 copy" in stems(named.find(unnamed=True))
+
+
+def test_another_confirmed_face_steps_in_for_a_removed_one(photos_of, tmp_path):
+    gallery, portrait = Gallery(tmp_path / "family.db"), Image.open(photos_of["ada"][0])
+    for name in "a.png", "a.jpg":
+        portrait.save(tmp_path / name, quality=95)
+    gallery.scan([tmp_path / "a.png", tmp_path / "a.jpg"])
+    gallery.confirm("Ada", gallery.find(unnamed=True))
+    (only,) = gallery.faces("Ada")
+    gallery.remove("Ada", only.id)
+    assert (gallery.people(), len(gallery.find("Ada", possible=False)) > 0) == ({"Ada": 1}, True)

@@ -3,6 +3,7 @@ import json
 import cv2
 import numpy as np
 import pytest
+from PIL import ExifTags, Image
 
 import partface
 from partface.media.pictures import read_picture
@@ -34,3 +35,34 @@ def test_min_face_leaves_out_small_faces_and_rows_say_how_sure_the_finder_is(cli
     assert [(row["status"], row["confidence"]) for row in rows("--min-face", 500)] == [("no_face", None)]
     assert [row["confidence"] for row in rows("--cropped")] == [None]
     assert cli("group", near_and_far, "--min-face", -1).returncode == 2
+
+
+def test_a_scan_leaves_small_faces_out_until_a_later_one_asks_for_them(cli, near_and_far):
+    gallery = partface.Gallery(near_and_far.with_name("archive.db"))
+    assert cli("scan", gallery.path, near_and_far, "--min-face", 60).returncode == 0
+    (near,) = gallery.find(unnamed=True)
+    gallery.confirm("Ada", near)
+    assert gallery.scan(near_and_far, min_face=70) == partface.ScanReport(unchanged=1)
+    assert gallery.scan(near_and_far) == partface.ScanReport(read=1, faces=1)
+    assert gallery.scan(near_and_far, min_face=60) == gallery.scan(near_and_far) == partface.ScanReport(unchanged=1)
+    assert ([row.id for row in gallery.find("Ada")], len(gallery.find(unnamed=True))) == ([near.id], 1)
+
+
+@pytest.mark.parametrize(("min_face", "status"), [(60, "enrolled"), (500, "no_face")])
+def test_enrolling_passes_over_small_faces(cli, near_and_far, min_face, status):
+    options = "--name", "Ada", "--min-face", min_face, "--format", "jsonl"
+    receipt = json.loads(cli("enroll", near_and_far.with_name("new.db"), near_and_far, *options).stdout)
+    assert (receipt["status"], receipt["reason"]) == (status, None)  # With both faces, it would say that it guessed.
+
+
+@pytest.mark.parametrize("orientation", [1, 6])
+@pytest.mark.parametrize("min_face", [100, 200, 400])
+def test_a_large_jpeg_gives_the_same_face_when_only_large_ones_are_wanted(orl, tmp_path, min_face, orientation):
+    picture, exif = Image.new("RGB", (2403, 1801), "gray"), Image.Exif()
+    picture.paste(Image.open(orl["s1"][5]).resize((644, 784)), (1400, 700))
+    exif[ExifTags.Base.Orientation] = orientation
+    picture.rotate(90 * (orientation == 6), expand=True).save(file := tmp_path / "large.jpg", exif=exif)
+    (whole,), (reduced,) = partface.detect(file), partface.detect(file, min_face=min_face)
+    assert reduced.size == whole.size == picture.size
+    assert reduced.box == pytest.approx(whole.box, abs=25)
+    assert np.asarray(reduced.landmarks) == pytest.approx(np.asarray(whole.landmarks), abs=25)

@@ -51,6 +51,7 @@ class Archive:
         paths: Sequence[object],
         again: bool,
         forget: bool,
+        min_face: int,
         executor: Executor | None,
         on_file: Callable[[ScanReport], object],
     ) -> ScanReport:
@@ -65,7 +66,9 @@ class Archive:
         else:
             self._check_method()
             with self._store.kept_open():
-                report = Scan(self._store, FaceDetector(self._recogniser), again, on_file).run(roots, executor)
+                report = Scan(self._store, FaceDetector(self._recogniser, min_face=min_face), again, on_file).run(
+                    roots, executor
+                )
         self.review.settle()
         return report
 

@@ -89,8 +89,8 @@ class Browser:
 
     def mark(self, face: int, box: Box) -> int:
         """The id of the face in a box on the same photo, which is added unless the photo has it already."""
-        path, judge = self.file(face)[0], self._recogniser.judge
-        item = Item(str(path), path, box=box, path=path)
+        (path, found), judge = self.file(face), self._recogniser.judge
+        item = Item(str(path), path, "clip" if found.frames else "picture", box, path)
         (row,) = encode(list(FaceDetector(self._recogniser).rows(item)), judge)
         for known in self.beside(face):
             if known.box and (holds_centre(known.box, box) or holds_centre(known.box, row.box or box)):

@@ -84,6 +84,8 @@ class Scan:
     on_file: Callable[[ScanReport], object]
     report: ScanReport = field(default_factory=ScanReport)
     _known: dict[str, KnownFile] = field(default_factory=dict)
+    _coarse: set[bytes] = field(default_factory=set)
+    """Content that may hold faces which this run wants and an earlier one left out."""
     _seen: set[str] = field(default_factory=set)
     _moved: set[str] = field(default_factory=set)
     _missing: dict[str, str] = field(default_factory=dict)
@@ -91,6 +93,7 @@ class Scan:
 
     def run(self, roots: Sequence[str], executor: Executor | None) -> ScanReport:
         self.store.scans.create()
+        self._coarse = self.store.scans.coarser_than(self.detector.min_face)
         for root in roots:
             self._known |= self.store.scans.files_under(root)
         batch: list[ScannedFile] = []
@@ -127,7 +130,14 @@ class Scan:
                 self._seen.add(item.source)
                 known = self._known.get(item.source)
                 stamp = stamp_of(item.source, has_sidecars(item.source[: item.source.rfind(os.sep) + 1]))
-                if self.again or not known or known.gone or not stamp or known.stamp != stamp:
+                if (
+                    self.again
+                    or not known
+                    or known.gone
+                    or not stamp
+                    or known.stamp != stamp
+                    or known.photo in self._coarse
+                ):
                     yield item, stamp
                     continue
                 self.report.unchanged += 1
@@ -149,11 +159,11 @@ class Scan:
         file, photo = _with_tags(replace(file, inode=_inode_of(path)), item), file.photo or b""
         orientation, damage, paths = self.store.scans.content(photo)
         absent = {} if path in paths else {other: known for other, known in paths.items() if not os.path.lexists(other)}
-        if orientation == file.orientation and not self.again:
+        if orientation == file.orientation and not self.again and photo not in self._coarse:
             faces = self.store.archive.faces_in(photo) if file.tags else []
             if all(any(holds_centre(box, face.box) for face in faces) for box in file.tags):
                 return _Looked(replace(file, error=damage), absent), []
-        looked = _Looked(replace(file, faces=[]), absent, is_new=orientation is None)
+        looked = _Looked(replace(file, faces=[], min_face=self.detector.min_face), absent, is_new=orientation is None)
         return looked, [item, *(replace(item, box=box) for box in file.tags)]
 
     def _with_faces(self, file: ScannedFile, found: Sequence[NewFace | MediaError], is_new: bool) -> ScannedFile:
@@ -289,6 +299,7 @@ def _with_tags(file: ScannedFile, item: Item) -> ScannedFile:
 def _faces_in(detector: FaceDetector, items: Sequence[Item]) -> Iterator[NewFace | MediaError]:
     """Those of a file, and of its tags' boxes where the detector sees none."""
     rows, judge = list(detector.rows(items[0])), detector.recogniser.judge
+    detector = replace(detector, min_face=0)  # The user has named these, however small.
     for tagged in items[1:]:
         if not _has_face_at(rows, tagged.box):
             rows += [row for row in detector.rows(tagged) if row.faces and not _has_face_at(rows, row.box)]

@@ -49,6 +49,7 @@ def enroll(
         bool, typer.Option("--force", help="Take each photo's most prominent face, whoever it looks like.")
     ] = False,
     cropped: options.CroppedOption = False,
+    min_face: options.MinFaceOption = 0,
     format: options.FormatOption = "table",
     method: options.MethodOption = None,
     network: options.NetworkOption = None,
@@ -68,6 +69,8 @@ def enroll(
     """
     if tags and name is not None:
         raise UsageError("--tags takes the names from the photos, so leave out --name.")
+    if tags and min_face:
+        raise UsageError("--tags takes the faces that are tagged, whatever their size, so leave out --min-face.")
     if name is None and not tags and len(paths) > 1:
         raise UsageError(
             "Say who is in these photos with --name, or give one folder with a sub-folder for each person."
@@ -78,10 +81,14 @@ def enroll(
     if tags:
         add = partial(people.enroll_tagged, paths)
     elif name is None:
-        add = partial(people.enroll_folder, paths[0], force=force)
+        add = partial(people.enroll_folder, paths[0], force=force, min_face=min_face)
     else:
         add = partial(
-            people.enroll, name, paths if box is None else partface.Photo(paths[0], box=_box(box)), force=force
+            people.enroll,
+            name,
+            paths if box is None else partface.Photo(paths[0], box=_box(box)),
+            force=force,
+            min_face=min_face,
         )
     with (
         executor_at(scheduler) as executor,

@@ -22,6 +22,7 @@ def scan(
         bool, typer.Option("--again", help="Read every file, which also brings back the faces of removed people.")
     ] = False,
     forget: Annotated[bool, typer.Option("--forget", help="Erase the faces under PATH from the archive.")] = False,
+    min_face: options.MinFaceOption = 0,
     format: options.FormatOption = "table",
     method: options.MethodOption = None,
     device: options.DeviceOption = "cpu",
@@ -39,7 +40,7 @@ def scan(
         raise typer.Exit(not report.dropped)
     _ = people.method  # Its networks may show bars of their own as they are fetched.
     with executor_at(scheduler) as executor, progress("Scanning", lambda: count_inputs(paths)) as advance:
-        report = people.scan(paths, again=again, executor=executor, on_file=lambda _: advance())
+        report = people.scan(paths, again=again, min_face=min_face, executor=executor, on_file=lambda _: advance())
     rows = [{"source": path, "status": "error", "error": error} for path, error in report.errors.items()]
     RowWriter(sys.stdout, format, dict.fromkeys(["source", "status", "error"], 0)).write(*rows)
     for folder in report.missing:

@@ -156,7 +156,7 @@ class Finder:
         No time is spent looking for faces that are well below `min_face` pixels.
         """
         height, width = picture.shape[:2]
-        found = self._detected(picture, max(SMALLEST, _BELOW_MIN_FACE * min(min_face, height + width)))
+        found = self._detected(picture, max(SMALLEST, _BELOW_MIN_FACE * min_face))
         has_surroundings = any(
             _confidence(one) > _SURE_FACE and frame.pixels_across(one.to_frame) ** 2 < width * height / 3
             for one in found

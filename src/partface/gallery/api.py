@@ -99,6 +99,7 @@ class Gallery:
         *,
         cropped: bool = False,
         force: bool = False,
+        min_face: int = 0,
         executor: Executor | None = None,
         on_receipt: Callable[[Receipt], object] | None = None,
         on_read: Callable[[], object] = lambda: None,
@@ -109,7 +110,11 @@ class Gallery:
         be told, or which looks like somebody else, is skipped, unless `force` takes its most prominent face. A long
         album is judged as one, so `on_read` hears of each photo sooner, as it is read.
         """
-        return self._enroll(albums.one_person(clean_name(name), photos), cropped, force, executor, on_receipt, on_read)
+        entries, detector = (
+            albums.one_person(clean_name(name), photos),
+            FaceDetector(self._recogniser, cropped, min_face),
+        )
+        return self._enroll(entries, detector, force, executor, on_receipt, on_read)
 
     def enroll_folder(
         self,
@@ -117,12 +122,14 @@ class Gallery:
         *,
         cropped: bool = False,
         force: bool = False,
+        min_face: int = 0,
         executor: Executor | None = None,
         on_receipt: Callable[[Receipt], object] | None = None,
         on_read: Callable[[], object] = lambda: None,
     ) -> list[Receipt]:
         """`enroll` each sub-folder as the person it is named after."""
-        return self._enroll(albums.folder_of_people(folder), cropped, force, executor, on_receipt, on_read)
+        detector = FaceDetector(self._recogniser, cropped, min_face)
+        return self._enroll(albums.folder_of_people(folder), detector, force, executor, on_receipt, on_read)
 
     def enroll_tagged(
         self,
@@ -134,7 +141,8 @@ class Gallery:
         on_read: Callable[[], object] = lambda: None,
     ) -> list[Receipt]:
         """`enroll` each face that a photo manager has named in these files or their XMP sidecars."""
-        return self._enroll(albums.tagged_people(photos, self._store), cropped, True, executor, on_receipt, on_read)
+        detector = FaceDetector(self._recogniser, cropped)
+        return self._enroll(albums.tagged_people(photos, self._store), detector, True, executor, on_receipt, on_read)
 
     @overload
     def confirm(  # type: ignore[overload-overlap]
@@ -188,15 +196,17 @@ class Gallery:
         *,
         again: bool = False,
         forget: bool = False,
+        min_face: int = 0,
         executor: Executor | None = None,
         on_file: Callable[[ScanReport], object] = lambda _: None,
     ) -> ScanReport:
         """Remember every face in these folders and files, reading only what is new or changed, or all of it `again`.
 
         With `forget`, their faces are erased from the archive instead. `on_file` gets the report after each file.
+        Faces under `min_face` pixels are left out, until a later scan asks for them.
         """
         return self._archive.scan(
-            [paths] if isinstance(paths, str | os.PathLike) else [*paths], again, forget, executor, on_file
+            [paths] if isinstance(paths, str | os.PathLike) else [*paths], again, forget, min_face, executor, on_file
         )
 
     def find(
@@ -340,6 +350,8 @@ class Gallery:
         removed = self._store.remove(name, face, () if keep_faces or face is not None else self._archive.faces_of(name))
         self._archive.forget()
         self._index.follow_removal()
+        if face is not None:
+            self._archive.review.settle()
         return removed
 
     def rename(self, old: str, new: str, *, merge: bool = False) -> None:
@@ -382,13 +394,13 @@ class Gallery:
     def _enroll(
         self,
         entries: Iterable[albums.Entry | Receipt],
-        cropped: bool,
+        detector: FaceDetector,
         force: bool,
         executor: Executor | None,
         on_receipt: Callable[[Receipt], object] | None,
         on_read: Callable[[], object],
     ) -> list[Receipt]:
-        receipts, detector, roster = [], FaceDetector(self._recogniser, cropped), self._archive.judged().roster()
+        receipts, roster = [], self._archive.judged().roster()
         with serial_libraries(), self._store.kept_open():
             for receipt in enroll(entries, detector, self._store, roster, force, executor, on_read):
                 receipts.append(receipt)

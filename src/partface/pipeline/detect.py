@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from partface.tracking.tracker import Tracker
 
 PROGRESS_FRAMES = 16
+_MOST_MIN_FACE = 100_000
 _ENOUGH_PIXELS = 45
 """Reduced to this, a face's lead over strangers is about 5% less, and at 64 pixels 1% less."""
 
@@ -53,8 +54,8 @@ class FaceDetector:
     """How often a stranger's track may be joined to somebody."""
 
     def __post_init__(self) -> None:
-        if self.min_face < 0:
-            raise UsageError(f"The smallest face is a number of pixels, and cannot be {self.min_face}.")
+        if not 0 <= self.min_face <= _MOST_MIN_FACE:
+            raise UsageError(f"The smallest face is a number of pixels from 0 to {_MOST_MIN_FACE:,}.")
         _ = self.recogniser.method if self.cropped else self.recogniser.finder  # So that a failure comes at the call.
 
     def faces(self, pixels: Pixels, box: Box | None = None) -> list[Face]:

@@ -87,7 +87,7 @@ def explain(gallery: Gallery, sighting: Sighting, name: str | None = None) -> Ex
         alone = Panel("This face", panels.as_seen(sighting.faces[0]))
         return Explanation(_headline(sighting), "It could be compared with nobody.", None, (alone,))
     grounds = gallery.grounds(sighting, sighting.candidates[0].name if name is None else name)
-    return Explanation(_headline(sighting), _summary(sighting, grounds), grounds.name, _panels(grounds))
+    return Explanation(_headline(sighting), _summary(grounds), grounds.name, _panels(grounds))
 
 
 def _headline(sighting: Sighting) -> str:
@@ -100,13 +100,17 @@ def _headline(sighting: Sighting) -> str:
     return f"{'Match' if sighting.status == 'match' else 'Possible'}: {label(sighting)}"
 
 
-def _summary(sighting: Sighting, grounds: Grounds) -> str:
+def _summary(grounds: Grounds) -> str:
     """Three lines: what there was to compare, how alike it is, and what to make of that."""
+    sighting = grounds.sighting
     seen = [what_showed(grounds.evidence.probe)] if grounds.evidence.regions is not None else []
     if len(sighting.faces) > 1:
         seen.append(f"This is the most telling of {len(sighting.faces):,} pictures.")
     name, scores = plain(grounds.name), {each.name: each.score for each in sighting.candidates}
-    if (score := scores.pop(grounds.name, None)) is None:
+    score = scores.pop(grounds.name, None)
+    if grounds.is_only_face:
+        alike = [f"This is the only face by which {name} is known."]
+    elif score is None:
         alike = [f"{name} is not among the likeliest people."]
     else:
         alike = [f"{name} scores {score:.2f}.", *[how_rare(score)] * grounds.calibrated]

@@ -173,6 +173,7 @@ class Store:
                 archive_tables.drop_person(db, name, person, scanned)
             elif face_id in twins:
                 db.execute("UPDATE found SET person = NULL WHERE id = ?", [twins[face_id]])
+                db.execute("INSERT OR IGNORE INTO due VALUES (?)", [person])  # Another confirmed face may step in.
             gone = [*faces, *scanned] if face_id is None else [face_id]
             erasure.erase(db, gone, tables=["tags"])
         erasure.shrink(self._database)

@@ -66,6 +66,8 @@ class ScannedFile:
     tags: Mapping[Box, str] = field(default_factory=dict)
     inode: int | None = None
     """The file's number on its disk, which a rename keeps and a copy does not."""
+    min_face: int = 0
+    """The size below which `faces` were not looked for."""
 
 
 class ScanWriter:
@@ -85,6 +87,11 @@ class ScanWriter:
         with self._database.reading() as db:
             found = db.execute(f"{query} WHERE {_UNDER}", _range(root)) if has_archive(db) else ()
             return {os.fsdecode(path): KnownFile(*rest) for path, *rest in found}
+
+    def coarser_than(self, min_face: int) -> set[bytes]:
+        """The hashes of the content in which only larger faces have been looked for."""
+        with self._database.reading() as db:
+            return {photo for (photo,) in db.execute("SELECT hash FROM photos WHERE min_face > ?", [min_face])}
 
     def content(self, photo: bytes) -> tuple[int | None, str | None, dict[str, KnownFile]]:
         """The orientation in which this content was scanned if it was, what is wrong with it, and its files."""
@@ -206,9 +213,9 @@ def _add(db: sqlite3.Connection, file: ScannedFile, fingerprint: str, again: boo
     if file.photo:
         if file.faces is not None:
             db.execute(
-                "INSERT INTO photos VALUES (NULL, :hash, :turn, :error)"
-                " ON CONFLICT (hash) DO UPDATE SET orientation = :turn, error = :error",
-                {"hash": file.photo, "turn": file.orientation, "error": file.error},
+                "INSERT INTO photos VALUES (NULL, :hash, :turn, :error, :min_face)"
+                " ON CONFLICT (hash) DO UPDATE SET orientation = :turn, error = :error, min_face = :min_face",
+                {"hash": file.photo, "turn": file.orientation, "error": file.error, "min_face": file.min_face},
             )
         if not (photo := scalar(db, "SELECT id FROM photos WHERE hash = ?", file.photo)):
             return 0  # It has been forgotten meanwhile, so the next scan reads it.

@@ -1,9 +1,10 @@
-"""The gallery's tables, format by format. docs/gallery.md says what each column holds."""
+"""The gallery's tables, format by format. docs/gallery.md describes the main ones."""
 
 APPLICATION_ID = int.from_bytes(b"PtFc")
 FORMAT = 3
 
 SCHEMA = (
+    # The revision is random, and new after each change. `blanked` counts the rows of `crops` that are zeroed.
     "CREATE TABLE state (revision INTEGER NOT NULL, blanked INTEGER NOT NULL)",
     "INSERT INTO state VALUES (0, 0)",
     "CREATE TABLE people (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, name TEXT NOT NULL)",
@@ -38,18 +39,25 @@ MIGRATIONS = {
         "CREATE TABLE rejections (face INTEGER, person INTEGER, said INTEGER, PRIMARY KEY (face, person))"
         " WITHOUT ROWID",
         "CREATE INDEX rejections_by_person ON rejections (person)",
+        # For undo: the word (confirm, reject) on `face` `about` a person, and how each face that it `changed` was.
         "CREATE TABLE earlier (face INTEGER, word INTEGER, about INTEGER, changed INTEGER, person INTEGER,"
         " said INTEGER, state INTEGER, refused INTEGER, PRIMARY KEY (face, word, about, changed)) WITHOUT ROWID",
         "CREATE INDEX earlier_by_person ON earlier (person)",
+        # The face tags that a scan has read, by the hash of their name. The path is empty once the file has moved.
         "CREATE TABLE tags (face INTEGER, hash INTEGER, path BLOB, PRIMARY KEY (face, hash, path)) WITHOUT ROWID",
+        # The hash of each name that was given up, and who it now means.
         "CREATE TABLE retired (hash INTEGER PRIMARY KEY, person INTEGER)",
+        # People whose templates are yet to be chosen.
         "CREATE TABLE due (person INTEGER PRIMARY KEY)",
+        # The last grouping, and each group that was listed. Faces are ids as little-endian int64.
         "CREATE TABLE clustering (fingerprint TEXT NOT NULL, faces BLOB NOT NULL)",
         "CREATE TABLE shown (name TEXT PRIMARY KEY, faces BLOB NOT NULL)",
     ),
     3: (
+        # Who has changed lately, so that a running program reads only them again.
         "CREATE TABLE changes (step INTEGER PRIMARY KEY, person INTEGER, revision INTEGER)",
         "ALTER TABLE files ADD COLUMN inode INTEGER",
+        "ALTER TABLE photos ADD COLUMN min_face INTEGER NOT NULL DEFAULT 0",
     ),
 }
 """What makes each format out of the one before. They are run by the first write."""
