@@ -245,6 +245,8 @@ def test_a_removed_face_stays_away_when_its_photo_is_cropped_or_turned(named, fo
     original = Image.open(photo := folder / "2021/both.jpg").copy()
     original.rotate(angle, expand=True).save(photo)
     named.scan(folder)
+    rows = [*named.find(), *named.find(possible=True), *named.find(unnamed=True)]
+    named.confirm(LOVELACE, max((row for row in rows if row.source == str(photo)), key=lambda row: max(row.box[2:])))
     named.remove(LOVELACE)
     original.crop(window).save(photo)
     assert named.scan(folder).faces == 0

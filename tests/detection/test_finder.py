@@ -147,3 +147,11 @@ def test_a_crop_that_is_half_covered_is_still_placed_and_better_among_other_fram
         together += [landmark_error(face, truth) for face in others]
         assert landmark_error(clear, truth) < 0.01
     assert np.mean(together) < np.mean(alone) < 9
+
+
+def test_yunets_silence_does_not_cost_sideways_faces(networks, data):
+    finder, found = Models().best_finder, 0
+    for photo in sorted((data / "fairface/benchmark").glob("*/*"))[::34]:
+        picture = np.pad(np.rot90(read_picture(photo)), [(100, 100), (100, 100), (0, 0)], constant_values=90)
+        found += any(max(face.box[2:]) > 60 for face in finder.find(picture))
+    assert found >= 99  # of 80

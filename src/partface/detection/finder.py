@@ -211,7 +211,7 @@ class Finder:
         hopeless, none, sure = (confidence.locator_needs(again, self._weights, limit) for limit in limits)
         hopeless = max(hopeless, HOPELESS)
         estimate = self._from_guess(cut, proposal.to_frame, hopeless)
-        if estimate.logit < 0 < proposal.ours and proposal.yunet < 0:  # Perhaps only the angle was wrong.
+        if estimate.logit < 0 < proposal.ours and proposal.yunet < proposal.ours:  # Perhaps only the angle was wrong.
             turned = (self._from_guess(cut, frame.compose(turn, proposal.to_frame), hopeless) for turn in _TURNS)
             estimate = next((each for each in turned if each.logit > CLEAR_LOGIT), estimate)
         if estimate.logit < 0 < proposal.yunet:  # Where the locator sees no face, it cannot place one either.
@@ -222,7 +222,10 @@ class Finder:
             return None
         if locator < sure:
             again = self._second_looks(picture, found.to_frame)
-        return Candidate(found, [1, proposal.ours, proposal.yunet, locator, *again])
+        # YuNet knows only upright faces, so its silence on a clear turned one counts only if it has seen it upright.
+        is_turned = locator > CLEAR_LOGIT and found.to_frame[0, 0] < abs(found.to_frame[0, 1])
+        yunet = max(proposal.yunet, again[1]) if is_turned else proposal.yunet
+        return Candidate(found, [1, proposal.ours, yunet, locator, *again])
 
     def _second_looks(self, picture: Pixels, to_frame: Array) -> list[float]:
         cut = _cut_around(picture, to_frame, second_look.MARGIN)
