@@ -1,41 +1,60 @@
-"""Finding a head again by its pixels alone, where the locator cannot place it: in full profile, or bowed."""
+"""Finding a head again by its pixels alone: one that has not changed, or one that the locator cannot place."""
 
 from dataclasses import replace
+from typing import cast
 
 import cv2
 import numpy as np
 
-from partface.tracking.observations import LIGHTING, Observation
-from partface.types import Array, Pixels
+from partface import frame
+from partface.detection.crops import reduced
+from partface.detection.locator import CELLS
+from partface.tracking.observations import Observation
+from partface.types import FRAME, Array, Face, Pixels
 
-SIDE, REACH = 32, 12
-"""In cells: the longer side of a head's box, and how far from where it is expected it may be."""
-LEAST_VISIBLE = 0.7
-"""With less, the box would cling to the edge of whatever covers the face."""
-_FEWEST_CELLS = 8
+SIDE, REACH = 48, 18
+"""In cells: the longer side of a head's box, and how far from where it was it may be."""
+GRAIN, LIGHTING = (5, 5), (15, 15)
+"""In cells. Detail that is finer than the first or wider than the second says nothing of where a head is."""
+_FEWEST_CELLS = 12
+_TO_UNCOVERED = frame.scaling(CELLS / FRAME, CELLS / FRAME)
 
 
 def held(last: Observation, picture: Pixels, index: int, seconds: float) -> tuple[Observation, float]:
-    """The last observation, moved to where this frame is most like it, and the correlation there."""
-    (x, y, width, height), (left, top, across, down) = last.face.box, last.face.inner
+    """The last observation, moved to where this frame is most like it, and the correlation there of what showed."""
+    x, y, width, height = last.face.box
     scale = SIDE / max(width, height)
-    reach, cells = round(REACH / scale), (round(width * scale), round(height * scale))
-    start_x, start_y = max(x - reach, 0), max(y - reach, 0)
-    around = picture[start_y : y + height + reach, start_x : x + width + reach]
-    room = round(around.shape[1] * scale), round(around.shape[0] * scale)
-    if last.visible < LEAST_VISIBLE or min(cells) < _FEWEST_CELLS or room[0] < cells[0] or room[1] < cells[1]:
+    reach = round(REACH / scale)
+    left, top = max(x - reach, 0), max(y - reach, 0)
+    room = _detail(picture[top : y + height + reach, left : x + width + reach], scale)
+    head, shows = _head(last.face)
+    if min(head.shape) < _FEWEST_CELLS or np.less(room.shape, head.shape).any():
         return last, 0
-    head = _detail(last.face.pixels[top : top + down, left : left + across], cells)
-    _, correlation, _, (column, row) = cv2.minMaxLoc(
-        cv2.matchTemplate(_detail(around, room), head, cv2.TM_CCORR_NORMED)
-    )
-    new_x = min(start_x + round(column / scale), picture.shape[1] - width)
-    new_y = min(start_y + round(row / scale), picture.shape[0] - height)
+    column, row = cv2.minMaxLoc(cv2.matchTemplate(room, head, cv2.TM_CCORR_NORMED))[3]
+    there = room[row:, column:][: head.shape[0], : head.shape[1]] * shows
+    correlation = float(np.vdot(head, there) / (cv2.norm(head) * cv2.norm(there) + 1e-6))
+    new_x = min(left + round(column / scale), picture.shape[1] - width)
+    new_y = min(top + round(row / scale), picture.shape[0] - height)
     face, centre = replace(last.face, box=(new_x, new_y, width, height)), last.centre + complex(new_x - x, new_y - y)
-    return replace(last, index=index, seconds=seconds, face=face, centre=centre, is_held=True), correlation
+    return replace(last, index=index, seconds=seconds, face=face, centre=centre), correlation
 
 
-def _detail(pixels: Pixels, size: tuple[int, int]) -> Array:
-    grey = cv2.resize(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), size, interpolation=cv2.INTER_AREA).astype(np.float32)
-    fine: Array = cv2.GaussianBlur(grey, (0, 0), 0.7) - cv2.GaussianBlur(grey, (0, 0), LIGHTING)
+def _head(face: Face) -> tuple[Array, Array]:
+    """The detail in a face's box, and where that is clear of any cover, which would not move with it."""
+    scale, placement = SIDE / max(face.inner[2:]), frame.placement_of(face)
+    left, top, across, down = (round(each * scale) for each in face.inner)
+    # The box is cut out last, as its edges would otherwise differ from those of the same head in a frame.
+    head = _detail(face.pixels, scale)[top : top + down, left : left + across]
+    to_head = frame.compose(
+        frame.scaling(scale, scale, *face.inner[:2]), frame.invert(frame.compose(_TO_UNCOVERED, placement.to_frame))
+    )
+    uncovered = cv2.warpAffine(placement.uncovered, to_head, head.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+    shows = cv2.erode(uncovered, np.ones(GRAIN, np.uint8)) > 0.5
+    return head * shows, shows
+
+
+def _detail(pixels: Pixels, scale: float) -> Array:
+    size = max(round(pixels.shape[1] * scale), 1), max(round(len(pixels) * scale), 1)
+    grey = reduced(cast("Pixels", cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)), size).astype(np.float32)
+    fine: Array = cv2.GaussianBlur(grey, GRAIN, 0) - cv2.blur(grey, LIGHTING)
     return fine

@@ -21,8 +21,6 @@ ENOUGH_PIXELS, SHARP = 90, 0.22
 """More pixels across the face, or more fine detail for its coarse detail, tell a method nothing more."""
 DUPLICATE, DIFFERENT = 0.96, 0.6
 """Correlations of chips. Below the second, one view is as new as any other, and its quality alone counts."""
-BLEND, BLEND_GAIN = 0.8, 0.1
-"""The share of a chip's detail that two others must explain together, and how much more than either does alone."""
 _TO_VIEW = frame.scaling(2 * CHIP / FRAME, 2 * CHIP / FRAME)
 
 
@@ -44,7 +42,7 @@ class Observation:
     vector: Array | None = None
     """What it is compared by, once somebody has needed it."""
     is_held: bool = False
-    """Whether only its place is new, and all else is that of an earlier observation."""
+    """Whether the head has changed and could not be placed, so that all but its place is an earlier observation's."""
 
     @classmethod
     def of(cls, face: Face, index: int, seconds: float) -> Observation:
@@ -75,12 +73,6 @@ class Observation:
         mine, theirs = self.chip * (other.chip != 0), other.chip * (self.chip != 0)
         return float(mine @ theirs / np.sqrt((mine @ mine) * (theirs @ theirs) + 1e-6))
 
-    def is_blend_of(self, one: Observation, other: Observation) -> bool:
-        """Whether this shows two unlike faces through each other. A turning head's poses do not add up like that."""
-        first, second, mutual = self.correlation(one), self.correlation(other), one.correlation(other)
-        explained = (first**2 + second**2 - 2 * first * second * mutual) / (1 - mutual**2 + 1e-6)
-        return explained > BLEND and explained - max(first, second) ** 2 > BLEND_GAIN
-
     def behind(self, other: Observation) -> Observation:
         """With whatever lies in the other's box taken as covered. The locator takes any face for part of this one."""
         placement, (x, y, width, height) = frame.placement_of(self.face), other.face.box
@@ -103,6 +95,14 @@ class Observation:
     def coincides(self, other: Observation) -> bool:
         """Whether the two lie where only one face could."""
         return self.distance(other) < 0.4 and 0.5 < self.across / other.across < 2
+
+
+def looks(observations: Iterable[Observation]) -> list[Observation]:
+    """In order, and without those that only say where an earlier one has moved to."""
+    firsts: dict[int, Observation] = {}
+    for each in sorted(observations, key=lambda each: each.index):
+        firsts.setdefault(id(each.chip), each)
+    return [*firsts.values()]
 
 
 def varied(observations: Iterable[Observation], most: int, duplicate: float = DUPLICATE) -> list[Observation]:

@@ -39,8 +39,8 @@ class Track:
         self.confirmed = self.lost = False
         self.dissolved = False
         """Whether it was lost in a dissolve, whose next frames are still like it and must not continue it."""
-        self.fading_from: list[Observation] = []
-        """While it is coming out of a dissolve, the exemplars of whoever was there before."""
+        self.fading_from: Observation | None = None
+        """If it began in a dissolve, the face that was there before."""
         self._points = bytearray() if keep_path else None
         self.extend(observations)
 
@@ -80,7 +80,7 @@ class Track:
         if self.on_probation and self.on_probation[0].seconds <= self.last.seconds - PROBATION_SECONDS:
             self._admit([self.on_probation.pop(0)])
         if self._points is not None:
-            self._points += np.array([(s.index, s.seconds, *s.face.box) for s in observations], np.float32).tobytes()
+            self._points += _points_of(observations)
 
     def take_back(self, count: int) -> None:
         """Undo the last observations, which were of somebody else. At least one of the recent ones must stay."""
@@ -88,8 +88,8 @@ class Track:
         self.frames_seen -= end - self.last.index
         if self.clear and self.clear[1].index > self.last.index:
             self.clear = self.clear[0], self.last
-        if (path := self.path) is not None:
-            self._points = bytearray(path[path[:, 0] <= self.last.index].tobytes())
+        if (path := self.path) is not None:  # It may lack the new last point, if that is of an absorbed track.
+            self._points = bytearray(path[path[:, 0] < self.last.index].tobytes()) + _points_of([self.last])
 
     def know_by(self, observations: Sequence[Observation]) -> None:
         """Forget every other view of the face."""
@@ -114,6 +114,10 @@ class Track:
 
     def _admit(self, observations: Sequence[Observation]) -> None:
         self.exemplars = varied([*self.exemplars, *observations], MOST_EXEMPLARS)
+
+
+def _points_of(observations: Sequence[Observation]) -> bytes:
+    return np.array([(each.index, each.seconds, *each.face.box) for each in observations], np.float32).tobytes()
 
 
 def best_of(observations: Sequence[Observation]) -> Observation:

@@ -12,25 +12,28 @@ import statistics
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import combinations, takewhile
+from itertools import combinations
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from partface.forks import between_forks
 from partface.parallel import ordered_map
+from partface.tracking.dissolves import blended_from
 from partface.tracking.holding import held
-from partface.tracking.observations import Observation
+from partface.tracking.observations import DUPLICATE, Observation, looks
 from partface.tracking.shots import Frame, Stretch, stretches
-from partface.tracking.track import RECENT, SLIVER, Comparer, Track, best_of, likeness
+from partface.tracking.track import PROBATION_SECONDS, RECENT, SLIVER, Comparer, Track, best_of, likeness
 from partface.types import Face, Pixels
 
 HOP_SECONDS = 0.105
 """The locator skips frames up to this far apart, and goes back over them if anything has changed."""
 SMOOTH = 0.85
 """Chips that correlate this well show one face. Those of two people very rarely reach 0.8."""
-HELD, UNCHANGED = 0.65, 0.92
-"""Correlations of a head's own pixels: enough to hold it where no face is placed, and to trust one that is."""
+HELD, UNCHANGED, STILL = 0.65, 0.92, 0.96
+"""Correlations of a head's own pixels: to hold it where no face is placed, to trust one that is, and not to look."""
+LEAST_HELD = 0.7
+"""With less visible, a held box would cling to the edge of whatever covers the face."""
 PATIENCE_SECONDS = 3.0
 """How long a face may be hidden."""
 SPEED = 4.0
@@ -40,8 +43,12 @@ SAME = 1.5
 OTHER, POOR_AND_CLEAR = (-0.15, 0.5), (0.6, 0.9)
 """Below this `likeness` to its exemplars, a face that was followed without a break is somebody else's all the same.
 It rises with their quality: a badly compressed clip of one man gets near 0, and 1 stranger in 100 passes 0.5."""
-FADING, TAINTED = 0.15, 0.5
-"""Changes in `likeness`: between two stretches of a dissolve, and in a view that shows some of each face."""
+UNLIKE, LOOK_ALIKE = 0.5, 1.2
+"""How far above that a face may be when it has dissolved into a stranger's, and into a look-alike's."""
+TAINTED, CLEAR_LEAD = 0.5, 1.0
+"""Differences in `likeness`: in a view that shows some of another face, and in one that is plainly of one of two."""
+FADING, BLENDED = 0.5, 0.8
+"""The degrees of a blend at the tail of a dissolve, and in its middle. A head that turns a little reaches both."""
 WHOLE = 0.8
 """With more than this visible, nothing excuses a face for being unlike its owner."""
 GOOD_SHARE = 0.7
@@ -78,6 +85,8 @@ class _Leg:
 
     behind: list[Observation]
     """The observations that it goes on from."""
+    is_known: bool = False
+    """Whether it is confirmed as a face, so that the locator need not vouch for it at each step."""
     observations: list[Observation] = field(default_factory=list)
     lost: bool = False
 
@@ -126,10 +135,10 @@ class Tracker:
         frames, last = stretch.frames, stretch.frames[-1]
         self._shot = range(last.index if stretch.opens_shot else self._shot.start, last.index + 1)
         self._now, self._frame_seconds = last.seconds, (last.seconds - self._now) / len(frames)
-        legs = {track: _Leg(track.recent) for track in self._tracks if not track.lost}
+        legs = {track: _Leg(track.recent, track.confirmed) for track in self._tracks if not track.lost}
         self._follow(list(legs.values()), frames)
-        for leg in legs.values():  # The detector may see a profile that the locator does not.
-            if not leg.lost and (end := leg.observations[-1]).is_held:
+        for leg in legs.values():  # The detector's view is fresh, and it may see a profile that the locator does not.
+            if not leg.lost and ((end := leg.observations[-1]).is_held or leg.is_known):
                 leg.observations[-1] = next((each for each in found if each.coincides(end)), end)
         _cover(legs)
         kept = self._continue(legs)
@@ -154,18 +163,26 @@ class Tracker:
 
     def _step(self, leg: _Leg, frame: Frame, pixels: Callable[[Frame], Pixels], may_jump: bool) -> bool:
         """Add the face in this frame to the leg, if it is there and is the same person's."""
-        face, last = self._detector.follow(pixels(frame), leg.expected(frame.seconds)), leg.recent[-1]
-        observation = Observation.of(face, frame.index, frame.seconds) if face else None
-        if observation is None or observation.correlation(last) < SMOOTH:
-            if not may_jump:
-                return False
-            if observation is None or likeness(self._comparer, [observation], [last]) < SAME:
-                moved, correlation = held(last, pixels(frame), frame.index, frame.seconds)
-                if correlation < (UNCHANGED if observation else HELD):
-                    return False
-                observation = observation if observation and observation.coincides(moved) else moved
-        leg.observations.append(observation)
-        return True
+        if observation := self._next(leg, frame, pixels(frame), may_jump):
+            leg.observations.append(observation)
+        return observation is not None
+
+    def _next(self, leg: _Leg, frame: Frame, picture: Pixels, may_jump: bool) -> Observation | None:
+        """The cheapest evidence first: the head's own pixels, then the locator, and only then who it looks like."""
+        last = leg.recent[-1]
+        moved, correlation = held(last, picture, frame.index, frame.seconds)
+        if leg.is_known and correlation >= STILL:
+            return moved
+        face = self._detector.follow(picture, leg.expected(frame.seconds))
+        if face is None:
+            holds = may_jump and correlation >= HELD and last.visible >= LEAST_HELD
+            return replace(moved, is_held=True) if holds else None
+        placed = Observation.of(face, frame.index, frame.seconds)
+        if placed.correlation(last) >= SMOOTH:
+            return placed
+        if correlation >= UNCHANGED:
+            return placed if placed.coincides(moved) else moved
+        return placed if may_jump and likeness(self._comparer, [placed], [last]) >= SAME else None
 
     def _continue(self, legs: dict[Track, _Leg]) -> list[Observation]:
         """Extend each track by its leg, unless that has slid on to somebody else. Returns what was kept."""
@@ -178,51 +195,51 @@ class Tracker:
             observations, last, now = legs[track].observations, legs[track].observations[-1], latest[track]
             if any(other.index == last.index and other.coincides(last) for other in kept):
                 continue
-            fading = self._is_fading(track, now)
-            changed = not fading and alike[track] < 1 and now.visible >= SLIVER and track.clear is not None
-            track.dissolved = changed and _is_dissolving(track, observations, now)
-            is_over = track.dissolved or (changed and alike[track] < _other_below(track, now))
-            track.extend(observations)
-            heir = self._hand_over(track, now) if is_over else track
+            fading = _is_fading(track, now)
+            changed = not fading and now.visible >= SLIVER and track.clear is not None and not _is_familiar(now, track)
+            track.dissolved = changed and self._has_dissolved(track, observations, now, alike[track])
+            if track.dissolved or (changed and alike[track] < _other_below(track, now)):
+                heir = self._hand_over(track, observations, now)
+            else:
+                (heir := track).extend(observations)
             if fading:
                 track.know_by([now])
             heir.lost = legs[track].lost
             kept += observations
         return kept
 
-    def _is_fading(self, track: Track, now: Observation) -> bool:
-        """Whether the face is still growing less like the one that it has dissolved from."""
-        if before := track.fading_from:
-            fall = likeness(self._comparer, track.exemplars, before) - likeness(self._comparer, [now], before)
-            track.fading_from = before if fall > FADING else []
-        return bool(track.fading_from)
+    def _has_dissolved(self, track: Track, observations: list[Observation], now: Observation, alike: float) -> bool:
+        """Whether the face has come through a blend with an unlike one. A look-alike is judged once that is over."""
+        has_settled = now.correlation(track.last) >= DUPLICATE
+        most = _other_below(track, now) + (LOOK_ALIKE if has_settled else UNLIKE)
+        before = alike < most and blended_from([*track.exemplars, *track.recent, *observations], now, BLENDED)
+        return bool(before and likeness(self._comparer, [before], [now]) < most)
 
-    def _hand_over(self, track: Track, now: Observation) -> Track:
-        """End a track where its face became more like somebody else's, and start theirs. Neither keeps a blend."""
+    def _hand_over(self, track: Track, observations: list[Observation], now: Observation) -> Track:
+        """End a track halfway from its own face to somebody else's, and start theirs. Neither keeps a blend."""
 
-        def like_them(observation: Observation) -> float:
-            return likeness(self._comparer, [observation], [now])
+        def like(others: Sequence[Observation], view: Observation) -> float:
+            return likeness(self._comparer, [view], others)
 
-        def is_theirs(observation: Observation) -> bool:
-            return observation.index >= now.index or like_them(observation) > likeness(
-                self._comparer, [observation], own
-            )
-
-        views = [each for each in [*track.samples, *track.exemplars, track.recent[0]] if each.index < now.index]
-        most = min(map(like_them, views)) + TAINTED
-        own = [each for each in views if each.index < track.recent[0].index or like_them(each) <= most]
-        theirs = [*takewhile(is_theirs, track.recent[:0:-1])][::-1]
+        owner, start, end = track.exemplars, track.recent[0], now
+        for view in reversed(looks(each for each in [*track.recent, *observations] if each.index < now.index)):
+            if (lead := like([now], view) - like(owner, view)) < -CLEAR_LEAD:
+                start = view
+                break
+            end = view if lead > CLEAR_LEAD else end
+        track.extend(observations)
+        theirs = [each for each in track.recent[1:] if 2 * each.index >= start.index + end.index]
         track.take_back(len(theirs))
-        track.know_by(own)
+        views = [each for each in [*track.samples, *owner, track.recent[0]] if each.index <= track.last.index]
+        most = min(like([now], each) for each in views) + TAINTED
+        track.know_by([each for each in views if each.index < track.recent[0].index or like([now], each) <= most])
         self._tracks.append(heir := Track(theirs, not self._live))
         heir.know_by([now])
-        heir.fading_from, heir.credit = track.exemplars, 0.5
+        heir.fading_from, heir.credit = owner[0], 0.5
         return heir
 
     def _alike(self, observation: Observation, track: Track) -> float:
-        if any(observation.correlation(exemplar) >= SMOOTH for exemplar in track.exemplars):
-            return SAME
-        return likeness(self._comparer, [observation], track.exemplars)
+        return SAME if _is_familiar(observation, track) else likeness(self._comparer, [observation], track.exemplars)
 
     def _rejoin(self, since: float) -> None:
         """Join lost tracks with later ones of the same people that have just been seen, the likeliest pair first."""
@@ -325,10 +342,15 @@ def _replaces(late: Track, early: Track) -> bool:
     return late.first.coincides(early.last)
 
 
-def _is_dissolving(track: Track, observations: list[Observation], now: Observation) -> bool:
-    """Whether the face has got from what it was to what it is through a blend of the two."""
-    between = [*track.recent, *observations]
-    return any(each.is_blend_of(before, now) for before in track.exemplars for each in between)
+def _is_familiar(observation: Observation, track: Track) -> bool:
+    return any(observation.correlation(exemplar) >= SMOOTH for exemplar in track.exemplars)
+
+
+def _is_fading(track: Track, now: Observation) -> bool:
+    """Whether the track is so far known by a blend of this face and the one that it has dissolved from."""
+    if not track.fading_from or now.seconds - track.first.seconds > PROBATION_SECONDS:
+        return False
+    return blended_from([track.fading_from, *track.exemplars], now, FADING) is not None
 
 
 def _unclaimed(observations: list[Observation], claimed: list[Observation]) -> list[Observation]:
