@@ -125,3 +125,17 @@ def test_what_is_kept_of_a_person_does_not_grow_with_their_tracks(cast_gallery, 
     rows = list(cast_gallery.identify(encode(tmp_path / "a.mp4", film)))
     assert len(rows) > 15 and all(one.faces is other.faces for one, other in pairwise(rows))
     assert len(pickle.dumps(rows)) / len(rows) < rows[0].portrait.pixels.nbytes / 2
+
+
+def test_a_profile_that_takes_somebodys_place_needs_less_evidence_than_after_a_cut(data, encode, shot, tmp_path):
+    photos = sorted((data / "cfp/train").glob("Hugh_Jackman/*"))
+    frontal, profile = (read_picture(next(p for p in photos if pose in p.name)) for pose in ("frontal", "profile"))
+    (gallery := partface.Gallery(tmp_path / "a.db")).enroll("Hugh", photos[1])
+
+    def joins(room):
+        film = [shot((frontal, 200, 10))] * 12 + [shot((profile, 200, 10), room=room)] * 12
+        clip = encode(tmp_path / "a.mp4", film)
+        answers = (gallery.identify(clip, false_match_rate=0.08 / 2**n) for n in range(9))
+        return [[row.person for row in rows] for rows in answers].count([1, 1])
+
+    assert 9 > joins(room=0) > joins(room=1)

@@ -7,12 +7,14 @@ import numpy as np
 import pytest
 
 import partface
+from partface.media.pictures import read_picture
 from partface.media.video import read_frames
 from partface.recognition.models import Models
 from partface.tracking.detectors import WholeFrames
 from partface.tracking.observations import Observation, varied
 
 POLE, WALL = np.full((200, 50, 3), 60, np.uint8), np.full((200, 230, 3), 60, np.uint8)
+LOOK_ALIKES = ("Monica_Bellucci/Monica_Bellucci-frontal-05.jpg", "Anne_Hathaway/Anne_Hathaway-frontal-05.jpg")
 
 
 @pytest.fixture
@@ -101,6 +103,19 @@ def test_a_dissolve_to_somebody_else(cast_gallery, encode, tmp_path, shot, cast,
     assert shares[[early.frames[1], late.frames[0]]] == pytest.approx([0.5, 0.5], abs=0.26)
 
 
+@pytest.mark.parametrize("drift", [0, 0.25])
+def test_a_dissolve_between_look_alikes(data, encode, tmp_path, shot, drift):
+    ada, bob = (read_picture(data / "cfp/train" / photo) for photo in LOOK_ALIKES)
+    film = (
+        cv2.addWeighted(shot((ada, 280 - ada.shape[1] / 2 + drift * n, 10)), 1 - share, there, share, 0)
+        for there in [shot((bob, 280 - bob.shape[1] / 2, 10))]
+        for n, share in enumerate(np.clip((np.arange(60) - 22) / 16, 0, 1), -30)
+    )
+    early, late = partface.group(encode(tmp_path / "a.mp4", film))
+    assert (early.person, late.person) == (1, 2)
+    assert [early.frames[1], late.frames[0]] == pytest.approx([30, 30], abs=5)
+
+
 @pytest.mark.parametrize("other", [1, 2, 8])
 def test_somebody_who_takes_a_place_for_a_moment_has_their_own_row(cast_gallery, encode, tmp_path, shot, cast, other):
     ada, bob = next(iter(cast.values())), [*cast.values()][other] // 2
@@ -121,6 +136,16 @@ def test_a_head_is_held_where_no_face_can_be_placed(shot, pair, cast_gallery, mo
     monkeypatch.setattr(WholeFrames, "follow", lambda self, p, face: follow(self, p, face) if p[0, 0].any() else None)
     *_, row = cast_gallery.identify_stream([*film, *[shot()] * 20], fps=25)
     assert (row.name, row.frames) == (name, (0, 49))
+
+
+def test_a_face_that_only_moves_is_followed_without_the_locator(
+    cast_gallery, encode, tmp_path, shot, pair, monkeypatch
+):
+    looks, follow = [], WholeFrames.follow
+    monkeypatch.setattr(WholeFrames, "follow", lambda *given: looks.append(1) or follow(*given))
+    (row,) = cast_gallery.identify(encode(tmp_path / "a.mp4", (shot((pair[0][1], 40 + 3 * n, 40)) for n in range(100))))
+    frame, _, x, *_ = row.path.T
+    assert len(looks) < len(frame) / 3 and np.ptp(x - 3 * frame) < 8
 
 
 def test_what_another_face_hides_counts_as_covered(cast_gallery, encode, tmp_path, shot, pair):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
@@ -24,6 +24,8 @@ TELLING = 6
 """A track is compared with people by so many of its samples."""
 CERTAIN = 10
 """A rarity that no look-alike reaches, and two shots of one person in one light mostly do."""
+ONE_LIGHT = 10
+"""Whoever takes somebody's place has only that one to resemble. It counts as so many chances, as they share a light."""
 MOST_REMEMBERED, MOST_SPANS = 200, 100
 """A stream may never end, so only its latest people are kept in mind, and only their latest tracks."""
 MOST_MAIN, BRIEF_SHARE = 8, 0.25
@@ -38,6 +40,7 @@ class Person:
     vector: Array
     weight: float
     spans: list[tuple[float, float]]
+    seams: list[Hashable]
     frames_seen: int
     credit: float
     number: int = 0
@@ -50,7 +53,7 @@ class Person:
         vectors, quality = np.stack(vectors_of(comparer, telling)), np.array([each.quality for each in telling]) + 1e-3
         vector = np.float32(frame_weights(directions_of(vectors) @ directions_of(vectors).T, quality)) @ vectors
         samples = [replace(each, face=packed(each.face), vector=None) for each in track.samples]
-        return cls(samples, vector, quality.max(), [track.span], track.frames_seen, track.credit)
+        return cls(samples, vector, quality.max(), [track.span], [*track.seams], track.frames_seen, track.credit)
 
     @property
     def now(self) -> Person:
@@ -75,13 +78,14 @@ class Person:
             ((self.weight * self.vector + other.weight * other.vector) / weight).astype(np.float32),
             weight,
             sorted([*self.spans, *other.spans]),
+            [*self.seams, *other.seams],
             self.frames_seen + other.frames_seen,
             self.credit + other.credit,
             min(filter(None, (self.number, other.number)), default=0),
         )
 
     def become(self, other: Person) -> None:
-        self._became, self.samples, self.spans = other, [], []
+        self._became, self.samples, self.spans, self.seams = other, [], [], []
 
 
 class People:
@@ -104,7 +108,7 @@ class People:
             part = both
         self._parts[part] = self._space.points(part.vector[None])
         if self._live:
-            del part.spans[:-MOST_SPANS]
+            del part.spans[:-MOST_SPANS], part.seams[:-MOST_SPANS]
             self._parts = dict([*self._parts.items()][-MOST_REMEMBERED:])
         return part
 
@@ -122,6 +126,13 @@ class People:
                 marks[owners[place]].add(pair)
         vectors, people = np.stack([part.vector for part in parts]), defaultdict(list)
         firsts = mean_linkage(vectors, self._space, near_pairs(directions_of(vectors)), marks, -math.log10(rate))
+        for one, other in _seamed(parts):
+            ours, theirs = (np.flatnonzero(firsts == firsts[place]) for place in (one, other))
+            apart = set().union(*(marks[place] for place in ours))
+            if firsts[one] != firsts[other] and all(apart.isdisjoint(marks[place]) for place in theirs):
+                means = (self._space.points(vectors[places].mean(0)[None]) for places in (ours, theirs))
+                if self._space.paired(*means)[0] > math.log10(ONE_LIGHT / rate):
+                    firsts[theirs] = firsts[one]
         for part, first in zip(parts, firsts.tolist(), strict=True):
             people[first].append(part)
         return [*people.values()]
@@ -133,6 +144,13 @@ class People:
         rarities = self._space.rarities(self._space.points(part.vector[None]), points)[0]
         likely = (known[place] for place in np.argsort(-rarities) if rarities[place] >= CERTAIN)
         return next((other for other in likely if not other.was_with(part)), None)
+
+
+def _seamed(parts: Sequence[Person]) -> Iterator[tuple[int, int]]:
+    """The places of each two parts of which one has taken over from the other within a shot."""
+    holders: dict[Hashable, int] = {}
+    for place, part in enumerate(parts):
+        yield from ((other, place) for seam in part.seams if (other := holders.setdefault(seam, place)) != place)
 
 
 def whole(parts: Sequence[Person]) -> Person:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -41,6 +41,8 @@ class Track:
         """Whether it was lost in a dissolve, whose next frames are still like it and must not continue it."""
         self.fading_from: Observation | None = None
         """If it began in a dissolve, the face that was there before."""
+        self.seams: list[Hashable] = []
+        """It shares one of these with a track whose place it took in the shot, or that took its place."""
         self._points = bytearray() if keep_path else None
         self.extend(observations)
 

@@ -296,6 +296,11 @@ class Tracker:
 
     def _end(self, is_over: Callable[[Track], bool]) -> list[Track]:
         over = [track for track in self._tracks if is_over(track)]
+        for early in (track for track in over if track.confirmed and not track.dissolved):
+            heirs = (one for one in self._tracks if one.confirmed and not one.seams and _may_follow(early, one))
+            if late := min(heirs, key=lambda track: track.first.index, default=None):
+                early.seams.append(seam := (early.last.index, early.last.centre))
+                late.seams.append(seam)
         self._tracks = [track for track in self._tracks if track not in over]
         return sorted((track for track in over if track.confirmed), key=lambda track: track.last.index)
 
