@@ -33,7 +33,6 @@ def pair(cast):
     return list(cast.items())[:2]
 
 
-@pytest.mark.usefixtures("networks")
 def test_frames_are_exact_though_most_are_skipped(tracks, shot, pair):
     (a, ada), (b, bob) = pair
     film = [shot(*[(ada, 30 + 2 * n, 40)] * (5 <= n <= 37), *[(bob, 400, 60)] * (14 <= n <= 50)) for n in range(60)]

@@ -43,6 +43,7 @@ class Person:
     seams: list[Hashable]
     frames_seen: int
     credit: float
+    confidence: float
     number: int = 0
     """What a stream has called them, if anything."""
     _became: Person | None = field(default=None, init=False)
@@ -53,7 +54,16 @@ class Person:
         vectors, quality = np.stack(vectors_of(comparer, telling)), np.array([each.quality for each in telling]) + 1e-3
         vector = np.float32(frame_weights(directions_of(vectors) @ directions_of(vectors).T, quality)) @ vectors
         samples = [replace(each, face=packed(each.face), vector=None) for each in track.samples]
-        return cls(samples, vector, quality.max(), [track.span], [*track.seams], track.frames_seen, track.credit)
+        return cls(
+            samples,
+            vector,
+            quality.max(),
+            [track.span],
+            [*track.seams],
+            track.frames_seen,
+            track.credit,
+            track.confidence,
+        )
 
     @property
     def now(self) -> Person:
@@ -81,6 +91,7 @@ class Person:
             [*self.seams, *other.seams],
             self.frames_seen + other.frames_seen,
             self.credit + other.credit,
+            max(self.confidence, other.confidence),
             min(filter(None, (self.number, other.number)), default=0),
         )
 
@@ -159,8 +170,7 @@ def whole(parts: Sequence[Person]) -> Person:
 
 def _is_more_of_a_face(one: Person, other: Person) -> bool:
     """Whether it is detected as steadily and the locator is sure of it alone, as of a man beside his skull shirt."""
-    sureness = [max(sample.confidence for sample in person.samples) for person in (one, other)]
-    return one.credit >= other.credit and sureness[0] > SURE > sureness[1]
+    return one.credit >= other.credit and one.confidence > SURE > other.confidence
 
 
 def main_people(everybody: Sequence[Person]) -> list[list[Face]]:

@@ -34,6 +34,8 @@ class Track:
         self.clear: tuple[Observation, Observation] | None = None
         """The first and the last observation of more than a sliver."""
         self.frames_seen = 0
+        self.confidence = 0.0
+        """The highest of any observation. Of near-identical ones, the samples may keep a less sure one."""
         self.credit = 1.0
         """Rises each time the detector finds the face, and falls when it does not."""
         self.confirmed = self.lost = False
@@ -74,6 +76,7 @@ class Track:
         recent, since = [*self.recent, *observations], observations[-1].seconds - PROBATION_SECONDS
         self.recent = [each for each in recent[:-RECENT] if each.seconds > since] + recent[-RECENT:]
         self._add(observations, [each for each in observations if each.visible >= SLIVER])
+        self.confidence = max(self.confidence, *(each.confidence for each in observations))
         best = best_of(observations)
         if all(best.quality > CLEARER * exemplar.quality for exemplar in self.exemplars):
             self._admit([best])
@@ -103,6 +106,7 @@ class Track:
         if self._points is not None and (path := later.path) is not None:
             self._points += path[path[:, 0] > self.last.index].tobytes()
         self.frames_seen += later.frames_seen
+        self.confidence = max(self.confidence, later.confidence)
         self._add(later.samples, later.clear or ())
         self._admit([*self.on_probation, *later.exemplars])
         self.recent, self.on_probation = later.recent, later.on_probation

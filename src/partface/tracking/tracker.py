@@ -268,23 +268,22 @@ class Tracker:
 
     def _is_real(self, track: Track) -> bool:
         """A false box comes and goes, so the more the locator doubts a face, the more often it must be detected."""
-        confidences = [sample.confidence for sample in track.samples]
+        usual = statistics.median(sample.confidence for sample in track.samples)
         # Halves of two faces that overlap can pass for a third.
         apart = all(
             other.last.distance(track.last) > 1
             for other in self._tracks
             if other is not track and other.first.index <= track.last.index and track.first.index <= other.last.index
         )
-        needed = 1 if apart and track.clear and statistics.median(confidences) > SURE else 2
-        needed = needed if max(confidences) > SURE else DETECTIONS_IF_DOUBTED
+        needed = 1 if apart and track.clear and usual > SURE else 2
+        needed = needed if track.confidence > SURE else DETECTIONS_IF_DOUBTED
         lasts = track.frames_seen * self._frame_seconds >= BRIEFEST_SECONDS
         return lasts and track.credit >= needed and not self._is_print(track)
 
     def _is_print(self, track: Track) -> bool:
         """Whether it is a doubtful face on the chest of a sure one. A photo of a face there is not doubtful."""
-        return max(sample.confidence for sample in track.samples) < DOUBTFUL and any(
-            _is_on_chest(track.last, other.last) and max(sample.confidence for sample in other.samples) > SURE
-            for other in self._tracks
+        return track.confidence < DOUBTFUL and any(
+            _is_on_chest(track.last, other.last) and other.confidence > SURE for other in self._tracks
         )
 
     def _end_shot(self) -> list[Track]:
