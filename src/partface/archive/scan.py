@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -46,20 +47,31 @@ from partface.types import Array, Box, ScanReport, Sighting, Size
 CROP_SIDE = 160
 """The face is then about as large as the networks take it, and its crop some 6 kB."""
 COMMIT_FACES, COMMIT_SECONDS = 2000, 1.0
+_BOXES_DIFFER = 0.15
+"""By this share of its size, when one face is found twice."""
+_LAST_RESORT = NEAR_COPY + 1e-3
+"""A pair of this likeness is made after all that go by looks."""
 
 
-def stamp_of(path: str) -> str:
+def stamp_of(path: str, sidecars: bool = True) -> str:
     """The size and time of a file, and after a space those of its sidecars. Empty if it cannot be looked at."""
     with suppress(OSError, ValueError):
-        return " ".join(
-            f"{each.st_size}@{each.st_mtime_ns}" for each in map(os.stat, [path, *map(str, find_sidecars(Path(path)))])
-        )
+        files = [path, *map(str, find_sidecars(Path(path)))] if sidecars else [path]
+        return " ".join(f"{each.st_size}@{each.st_mtime_ns}" for each in map(os.stat, files))
     return ""
 
 
 def is_as_scanned(path: str, known: KnownFile | None) -> bool:
     """Whether the file itself is, whatever has become of its sidecars."""
-    return known is not None and stamp_of(path).partition(" ")[0] == known.stamp.partition(" ")[0] != ""
+    return known is not None and stamp_of(path, sidecars=False) == known.stamp.partition(" ")[0] != ""
+
+
+class _Looked(NamedTuple):
+    file: ScannedFile
+    absent: dict[str, KnownFile]
+    """Where it may have been moved from."""
+    is_new: bool = False
+    """Whether its content has never been scanned."""
 
 
 @dataclass
@@ -85,8 +97,8 @@ class Scan:
         faces, due = 0, time.monotonic() + COMMIT_SECONDS
         missing_folder = cache(partial(_missing_folder, roots=roots))
         tasks = ordered_map(self._look_up, self._changed(roots))
-        for (file, absent), found in map_inputs(partial(_faces_in, self.detector), tasks, executor):
-            batch.append(file if file.faces is None else self._with_faces(file, found))
+        for (file, absent, is_new), found in map_inputs(partial(_faces_in, self.detector), tasks, executor):
+            batch.append(file if file.faces is None else self._with_faces(file, found, is_new))
             for path, known in absent.items():
                 folder = None if known.gone else missing_folder(os.path.dirname(path))  # noqa: PTH120
                 if folder and _may_be_unmounted(folder, roots, known, file):
@@ -104,15 +116,17 @@ class Scan:
         return self.report
 
     def _changed(self, roots: Sequence[str]) -> Iterator[tuple[Item, str]]:
+        has_sidecars = cache(_may_have_sidecars)
         with Walker(used={".xmp"}) as walker:
             for item in walker.items([root for root in roots if os.path.lexists(root) or not self._holds(root)]):
-                if item.source in self._seen or is_our_link(item.source):
+                if item.source in self._seen or (item.source not in self._known and is_our_link(item.source)):
                     continue
                 if isinstance(item.content, MediaError) and item.source not in self._known:
                     self.report.errors[item.source] = str(item.content)  # It may be a folder, or not there at all.
                     continue
                 self._seen.add(item.source)
-                known, stamp = self._known.get(item.source), stamp_of(item.source)
+                known = self._known.get(item.source)
+                stamp = stamp_of(item.source, has_sidecars(item.source[: item.source.rfind(os.sep) + 1]))
                 if self.again or not known or known.gone or not stamp or known.stamp != stamp:
                     yield item, stamp
                     continue
@@ -123,27 +137,29 @@ class Scan:
     def _holds(self, root: str) -> bool:
         return any(path == root or path.startswith(root + os.sep) for path in self._known)
 
-    def _look_up(self, changed: tuple[Item, str]) -> tuple[tuple[ScannedFile, dict[str, KnownFile]], list[Item]]:
-        """What can be told without decoding, where it may have been moved from, and what there is to decode."""
+    def _look_up(self, changed: tuple[Item, str]) -> tuple[_Looked, list[Item]]:
+        """What can be told without decoding, and what there is to decode."""
         (item, stamp), path = changed, changed[0].source
         item = item if item.kind == "clip" else item.read()
         try:
             file = ScannedFile(path, stamp, item.digest(), 1 if item.kind == "clip" else item.open().orientation)
         except MediaError as error:
-            return (ScannedFile(path, "", problem=str(error)), {}), []  # With no stamp, it is tried again next time.
-        file, photo = _with_tags(file, item), file.photo or b""
+            # With no stamp, it is tried again next time.
+            return _Looked(ScannedFile(path, "", problem=str(error)), {}), []
+        file, photo = _with_tags(replace(file, inode=_inode_of(path)), item), file.photo or b""
         orientation, damage, paths = self.store.scans.content(photo)
         absent = {} if path in paths else {other: known for other, known in paths.items() if not os.path.lexists(other)}
         if orientation == file.orientation and not self.again:
             faces = self.store.archive.faces_in(photo) if file.tags else []
             if all(any(holds_centre(box, face.box) for face in faces) for box in file.tags):
-                return (replace(file, error=damage), absent), []
-        return (replace(file, faces=[]), absent), [item, *(replace(item, box=box) for box in file.tags)]
+                return _Looked(replace(file, error=damage), absent), []
+        looked = _Looked(replace(file, faces=[]), absent, is_new=orientation is None)
+        return looked, [item, *(replace(item, box=box) for box in file.tags)]
 
-    def _with_faces(self, file: ScannedFile, found: Sequence[NewFace | MediaError]) -> ScannedFile:
+    def _with_faces(self, file: ScannedFile, found: Sequence[NewFace | MediaError], is_new: bool) -> ScannedFile:
         """Each face with the earlier one that it is: in the same content, or else in what the file held before."""
         faces, known = [face for face in found if isinstance(face, NewFace)], self._known.get(file.path)
-        own = self.store.archive.faces_in(file.photo or b"")
+        own = [] if is_new else self.store.archive.faces_in(file.photo or b"")
         earlier = own or (self.store.archive.faces_in(known.photo) if known and known.photo else [])
         if earlier and faces:
             judge = self.detector.recogniser.judge
@@ -188,10 +204,29 @@ def _followed(
         place = _scaled(other.box, other.size, face.record.size)
         in_place = face.row.frames == other.frames and place is not None and same_face(face.record.box, place)
         likeness[row, column] += 2 * (in_place and (same_content or other.state == State.ERASED))
+        if other.state == State.ERASED and not other.frames and _may_be_cut_from(face.record, other):
+            likeness[row, column] = max(likeness[row, column], _LAST_RESORT)
     while likeness.max() > NEAR_COPY:
         row, column = divmod(int(likeness.argmax()), len(earlier))
         followed[row], likeness[row], likeness[:, column] = faces[row]._replace(was=earlier[column].id), 0, 0
     return followed
+
+
+def _may_be_cut_from(face: Record, old: ScannedFace) -> bool:
+    """Cropping a picture and turning it by quarters leave a face as large as it was, and widen none of its margins."""
+    slack, margins, before = (
+        _BOXES_DIFFER * max(old.box[2:]),
+        _margins(face.box, face.size),
+        _margins(old.box, old.size),
+    )
+    as_large = (np.abs(np.sort(face.box[2:]) - np.sort(old.box[2:])) <= slack).all()
+    return bool(as_large) and any((margins <= np.roll(before, turns) + slack).all() for turns in range(4))
+
+
+def _margins(box: Box, size: Size) -> Array:
+    """Clockwise from the left."""
+    x, y, width, height = box
+    return np.array([x, y, size[0] - x - width, size[1] - y - height])
 
 
 def _scaled(box: Box, size: Size, to: Size) -> Box | None:
@@ -200,6 +235,13 @@ def _scaled(box: Box, size: Size, to: Size) -> Box | None:
         return None
     x, y, width, height = (round(side * to[0] / size[0]) for side in box)
     return x, y, width, height
+
+
+def _may_have_sidecars(folder: str) -> bool:
+    """One listing spares four look-ups for each file."""
+    with suppress(OSError, ValueError):
+        return any(name[-4:].lower() == ".xmp" for name in os.listdir(folder))  # noqa: PTH208
+    return True
 
 
 def _has_files(folder: str) -> bool:
@@ -218,8 +260,19 @@ def _missing_folder(folder: str, roots: Sequence[str]) -> str | None:
 
 
 def _may_be_unmounted(folder: str, roots: Sequence[str], known: KnownFile, copy: ScannedFile) -> bool:
-    """A renamed folder is no longer asked for, leaves no empty one behind, and keeps its files' times."""
-    return folder in roots or os.path.lexists(folder) or known.stamp.split()[:1] != copy.stamp.split()[:1]
+    """A renamed folder is no longer asked for, leaves no empty one behind, and keeps its files' times.
+
+    So may a backup. Outside the scanned folders, the file must therefore also be the very same one on its disk.
+    """
+    if folder in roots or os.path.lexists(folder) or known.stamp.split()[:1] != copy.stamp.split()[:1]:
+        return True
+    return known.inode not in (None, copy.inode) and not any(map(Path(folder).is_relative_to, roots))
+
+
+def _inode_of(path: str) -> int | None:
+    with suppress(OSError):
+        return Path(path).stat().st_ino % 2**63  # Some disks have numbers that are too large for SQLite.
+    return None
 
 
 def _with_tags(file: ScannedFile, item: Item) -> ScannedFile:

@@ -9,7 +9,7 @@ import numpy as np
 
 from partface import frame
 from partface.detection.crops import reduced
-from partface.detection.proposals import Proposal, strongest
+from partface.detection.proposals import Proposal, peaks, strongest
 from partface.models.runtime import SHIPPED, open_session
 from partface.parallel import ordered_map
 from partface.types import FRAME, Array, Device, Pixels
@@ -31,24 +31,22 @@ class _Tile(NamedTuple):
     top: int
 
 
-def _tiles(picture: Pixels, smallest: float) -> Iterator[_Tile]:
-    height, width = picture.shape[:2]
-    level, scale = picture, min(1, SMALLEST / smallest)
+def _tiles(picture: Pixels) -> Iterator[_Tile]:
+    (height, width), level, scale = picture.shape[:2], picture, 1.0
     while True:
-        if scale < 1:
-            level = reduced(level, (max(1, round(width * scale)), max(1, round(height * scale))))
         rows, columns = level.shape[:2]
         to_level = frame.scaling(columns / width, rows / height)
         yield from (_Tile(level, to_level, x, y) for y in range(0, rows, TILE) for x in range(0, columns, TILE))
         if min(rows, columns) < 0.8 * LARGEST_FRAME:
             return
         scale /= PYRAMID_STEP
+        level = reduced(level, (max(1, round(width * scale)), max(1, round(height * scale))))
 
 
 def padded(picture: Pixels) -> Array:
     """With black below and beside it, up to whole cells of the coarsest layer."""
     below, beside = (-side % COARSEST_STRIDE for side in picture.shape[:2])
-    return cv2.copyMakeBorder(picture, 0, below, 0, beside, cv2.BORDER_CONSTANT)
+    return cv2.copyMakeBorder(picture, 0, below, 0, beside, cv2.BORDER_CONSTANT) if below or beside else picture
 
 
 class Detector:
@@ -57,10 +55,10 @@ class Detector:
     def __init__(self, device: Device) -> None:
         self._session = open_session(SHIPPED / "detector.onnx", device)
 
-    def propose(self, picture: Pixels, smallest: float = SMALLEST) -> list[Proposal]:
-        """Proposals for faces of at least `smallest` pixels, the strongest first."""
+    def propose(self, picture: Pixels) -> list[Proposal]:
+        """The strongest first."""
         spread = ordered_map if max(picture.shape) > TILE else map
-        return strongest([found for some in spread(self._in_tile, _tiles(picture, smallest)) for found in some])
+        return strongest([found for some in spread(self._in_tile, _tiles(picture)) for found in some])
 
     def logits(self, picture: Pixels) -> Array:
         """(rows, columns) in a picture of whole cells."""
@@ -76,9 +74,8 @@ class Detector:
         left, top = max(tile.left - OVERLAP, 0), max(tile.top - OVERLAP, 0)
         part = padded(tile.level[top : tile.top + TILE + OVERLAP, left : tile.left + TILE + OVERLAP])
         cells = self._cells(part)
-        logits, proposals = cells[0], []
-        peaks = (logits > LEAST_LOGIT) & (logits == cv2.dilate(logits, np.ones((3, 3), np.uint8)))
-        for row, column in np.argwhere(peaks).tolist():
+        proposals = []
+        for row, column in peaks(cells[0], LEAST_LOGIT):
             x, y = left + (column + 0.5) * STRIDE - 0.5, top + (row + 0.5) * STRIDE - 0.5
             # A cell just past the seam counts too, as the two tiles may disagree on which cell is the peak.
             if max(abs(x - tile.left - TILE / 2), abs(y - tile.top - TILE / 2)) > TILE / 2 + STRIDE:

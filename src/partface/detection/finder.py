@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import cv2
@@ -9,9 +10,9 @@ import numpy as np
 
 from partface import frame
 from partface.detection import confidence, second_look
-from partface.detection.crops import LONGEST_SIDE, reduced
+from partface.detection.crops import LONGEST_SIDE, reduced, scaled_down
 from partface.detection.detector import SMALLEST, Detector
-from partface.detection.locator import Estimate, Locator, placement, with_alpha
+from partface.detection.locator import HOPELESS, Estimate, Locator, placement, with_alpha
 from partface.detection.proposals import UNSEEN, Paired, paired
 from partface.detection.yunet import YuNet
 from partface.models.profile import Profile
@@ -22,10 +23,13 @@ CROP_MARGIN = 1.7
 """The side of a face's crop, in frames."""
 LEAST_LOGIT = -6
 """What the locator must say of a proposal for its placement to mean anything."""
-_DOUBT, _DETECTOR_SURE = -4, 1.5
-"""The locator's doubt counts down to the first, and from the second the detectors need not look again."""
-LEAST_SURE = 0.15
-"""A little above even odds, as a false face costs the user more than a missed one that nobody could have named."""
+_DOUBT = -4
+"""The locator's doubt counts down to this."""
+_SHORTCUTS = -4, -3, 2.5
+"""A candidate's logit so far. Below the first the locator stops looking, and the detectors look again only between the
+other two. On training scenes this changes under 1% of the faces."""
+LEAST_SURE = math.log(2)
+"""Odds of two to one, as a false face costs the user more than a missed one that nobody could have named."""
 LEAST_SIZE = 0.8 * SMALLEST
 LEAST_FRAGMENT_LOGIT, CLEAR_LOGIT, _LEAST_BOXED_LOGIT = 0.5, 4, -2
 """The locator's logits, chosen by trial: for a whole picture to pass as a fragment, for a face beyond doubt, and for
@@ -151,7 +155,8 @@ class Finder:
 
         No time is spent looking for faces that are well below `min_face` pixels.
         """
-        found, (height, width) = self._detected(picture, max(SMALLEST, _BELOW_MIN_FACE * min_face)), picture.shape[:2]
+        height, width = picture.shape[:2]
+        found = self._detected(picture, max(SMALLEST, _BELOW_MIN_FACE * min(min_face, height + width)))
         has_surroundings = any(
             _confidence(one) > _SURE_FACE and frame.pixels_across(one.to_frame) ** 2 < width * height / 3
             for one in found
@@ -187,33 +192,37 @@ class Finder:
             return wider.face
         return boxed.face
 
-    def _from_guess(self, cut: _Cut, to_frame: Array) -> Estimate:
-        return self._locator.settle(cut.rgba, self._locator.look_again(cut.rgba, _from_cut(cut, to_frame)))
+    def _from_guess(self, cut: _Cut, to_frame: Array, hopeless: float = HOPELESS) -> Estimate:
+        return self._locator.settle(cut.rgba, self._locator.look_again(cut.rgba, _from_cut(cut, to_frame)), hopeless)
 
-    def candidates(self, picture: Pixels, smallest: float = SMALLEST) -> list[Candidate]:
-        """Everything that a detector proposes and the locator can place, face or not."""
+    def candidates(self, picture: Pixels, smallest: float = SMALLEST, shortcuts: bool = True) -> list[Candidate]:
+        """What a detector proposes and the locator can place, face or not. The weights are fitted without shortcuts."""
 
-        def placed(proposal: Paired) -> Candidate | None:
-            cut = _cut_around(picture, proposal.to_frame)
-            estimate = self._from_guess(cut, proposal.to_frame)
-            if estimate.logit < 0 < proposal.ours and proposal.yunet < 0:  # Perhaps only the angle was wrong.
-                turned = (self._from_guess(cut, frame.compose(turn, proposal.to_frame)) for turn in _TURNS)
-                estimate = next((each for each in turned if each.logit > CLEAR_LOGIT), estimate)
-            if estimate.logit < 0 < proposal.yunet:  # Where the locator sees no face, it cannot place one either.
-                estimate = estimate._replace(
-                    to_frame=_from_cut(cut, proposal.to_frame), logit=max(estimate.logit, _DOUBT)
-                )
-            found = _found(cut, estimate, LEAST_LOGIT)
-            if found is None or frame.pixels_across(found.to_frame) < LEAST_SIZE:
-                return None
-            locator, again = max(found.estimate.logit, _DOUBT), [proposal.ours, proposal.yunet]
-            if max(again) < _DETECTOR_SURE or locator < CLEAR_LOGIT:
-                again = self._second_looks(picture, found.to_frame)
-            return Candidate(found, [1, proposal.ours, proposal.yunet, locator, *again])
+        small, to_small = scaled_down(picture, SMALLEST / smallest)
+        proposals = paired(self._detector.propose(small), self.yunet.propose(small) if self.yunet else [])
+        proposals = [each._replace(to_frame=frame.compose(each.to_frame, to_small)) for each in proposals]
+        spread = ordered_map if len(proposals) > _WORTH_SPREADING else map
+        return list(filter(None, spread(partial(self._candidate, picture, shortcuts), proposals)))
 
-        yunets = self.yunet.propose(picture, smallest) if self.yunet else []
-        proposals = paired(self._detector.propose(picture, smallest), yunets)
-        return list(filter(None, (ordered_map if len(proposals) > _WORTH_SPREADING else map)(placed, proposals)))
+    def _candidate(self, picture: Pixels, shortcuts: bool, proposal: Paired) -> Candidate | None:
+        """With `shortcuts`, each network is asked only while the answer is still open."""
+        cut, again = _cut_around(picture, proposal.to_frame), [proposal.ours, proposal.yunet]
+        limits = _SHORTCUTS if shortcuts else (-math.inf, -math.inf, math.inf)
+        hopeless, none, sure = (confidence.locator_needs(again, self._weights, limit) for limit in limits)
+        hopeless = max(hopeless, HOPELESS)
+        estimate = self._from_guess(cut, proposal.to_frame, hopeless)
+        if estimate.logit < 0 < proposal.ours and proposal.yunet < 0:  # Perhaps only the angle was wrong.
+            turned = (self._from_guess(cut, frame.compose(turn, proposal.to_frame), hopeless) for turn in _TURNS)
+            estimate = next((each for each in turned if each.logit > CLEAR_LOGIT), estimate)
+        if estimate.logit < 0 < proposal.yunet:  # Where the locator sees no face, it cannot place one either.
+            estimate = estimate._replace(to_frame=_from_cut(cut, proposal.to_frame), logit=max(estimate.logit, _DOUBT))
+        locator = max(estimate.logit, _DOUBT)
+        found = None if locator < none else _found(cut, estimate, LEAST_LOGIT)
+        if found is None or frame.pixels_across(found.to_frame) < LEAST_SIZE:
+            return None
+        if locator < sure:
+            again = self._second_looks(picture, found.to_frame)
+        return Candidate(found, [1, proposal.ours, proposal.yunet, locator, *again])
 
     def _second_looks(self, picture: Pixels, to_frame: Array) -> list[float]:
         cut = _cut_around(picture, to_frame, second_look.MARGIN)

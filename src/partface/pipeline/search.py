@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from partface import decision
 from partface.decision import Row
 from partface.errors import UsageError
-from partface.methods.protocol import Enrolled, Method
+from partface.methods.protocol import Enrolled, Index, Method
 from partface.options import SearchOptions
 from partface.pipeline.encode import encode
 from partface.types import Candidate, Ranking, Sighting
@@ -19,14 +18,27 @@ from partface.types import Candidate, Ranking, Sighting
 _NOBODY = Ranking(np.empty(0, int), np.empty(0))
 
 
+def amended(row: Row, **fields: object) -> Row:
+    """`dataclasses.replace`, several times as fast: an archive's answer may have 100,000 rows."""
+    new = object.__new__(type(row))
+    object.__setattr__(new, "__dict__", vars(row) | fields)
+    return new
+
+
 class Searcher:
     """A method, fitted to a gallery as it was at one moment. Safe to share between threads."""
 
-    def __init__(self, method: Method, enrolled: Enrolled, calibration: decision.Calibration | None = None) -> None:
+    def __init__(
+        self,
+        method: Method,
+        enrolled: Enrolled,
+        calibration: decision.Calibration | None = None,
+        index: Index | None = None,
+    ) -> None:
         self.method, self.names, self.calibration = method, enrolled.names, calibration
         self.calibrated = method.calibrated or calibration is not None
         if self.names:
-            self.index = method.index(enrolled)
+            self.index = index or method.index(enrolled)
 
     def check(self, options: SearchOptions) -> None:
         """Refuse what this method cannot answer."""
@@ -68,7 +80,7 @@ class Searcher:
         """One row's answer, whoever else is in its photo."""
         candidates = self._candidates(ranking)
         status, reason = decision.decide(candidates, row.options, self.calibrated, ranking.visible, ranking.sharpness)
-        return replace(
+        return amended(
             row,
             status=status,
             name=candidates[0].name if status in ("match", "possible") else None,

@@ -11,13 +11,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
-
 from partface.errors import GalleryError
-from partface.store import archive_tables, cache, erasure, rows
+from partface.store import archive_tables, cache, changes, erasure, rows
 from partface.store.archive import ArchiveReader
 from partface.store.database import MEMORY, Database, MemoryDatabase, UnwritableError, scalar
 from partface.store.names import advice_on, clean_name, name_key
+from partface.store.roll import Roll
 from partface.store.rows import Added, Enrolment, StoredFace
 from partface.store.scans import ScanWriter
 from partface.store.snapshot import Snapshot, StaleError
@@ -44,6 +43,7 @@ class Store:
         self._database.exists()
         self.archive, self.scans = ArchiveReader(self._database), ScanWriter(self._database)
         self.verdicts = VerdictWriter(self._database)
+        self.kept_open = self._database.kept_open
 
     def exists(self) -> bool:
         """Whether there is a file yet."""
@@ -73,8 +73,7 @@ class Store:
 
     def revision(self) -> int:
         """A number that differs after anybody has changed the people, faces or calibrations."""
-        with self._database.reading() as db:
-            return scalar(db, "SELECT revision FROM state")
+        return self._database.polled(changes.revision)
 
     def people(self) -> dict[str, int]:
         """Name -> number of faces, in the order of the names."""
@@ -134,6 +133,8 @@ class Store:
 
     def faces_in(self, photo: bytes) -> list[StoredFace]:
         """The faces already enrolled from the photo with this `photo_hash`."""
+        if not self._database.is_there():  # Making empty tables for each photo would slow the first run.
+            return []
         with self._database.reading() as db:
             return rows.stored(db, "photo = ?", photo)
 
@@ -186,6 +187,7 @@ class Store:
             archive_tables.retire(db, old, target or person)
             if target in (0, person):
                 db.execute("UPDATE people SET key = ?, name = ? WHERE id = ?", (name_key(new), new, person))
+                changes.note(db, person)
                 erasure.erase(db, [])
             elif merge or not _is_listed(db, target):
                 archive_tables.hand_over(db, person, target)
@@ -210,16 +212,22 @@ class Store:
         with rows.changing(self._database) as db:
             db.execute("INSERT OR REPLACE INTO calibrations VALUES (?, ?)", (key, text))
 
-    def enrolled(self, fingerprint: str, encode: Encode) -> Snapshot:
-        """Everybody now enrolled. Features that the cache lacks are made first, and cached if the file allows."""
+    def enrolled(self, fingerprint: str, encode: Encode, earlier: Snapshot | None = None) -> Snapshot:
+        """Everybody now enrolled. Features that the cache lacks are made first, and cached if the file allows.
+
+        With an `earlier` snapshot for the same fingerprint, only the people who have changed since are read.
+        """
         while True:
             with self._database.reading() as db:
-                revision = scalar(db, "SELECT revision FROM state")
-                names, person, ids = rows.roll(db)
-                lacking = np.sort(ids[~np.isin(ids, cache.cached_faces(db, fingerprint))]).tolist()
+                revision = changes.revision(db)
+                changed = changes.since(db, earlier.revision) if earlier and not earlier.uncached else None
+                roll = Roll.read(db, changed)
+                lacking = cache.lacking(db, fingerprint, roll.ids)
+            if earlier and changed is not None:
+                roll = earlier.roll.patched(changed, roll)
             try:
                 uncached = self._fill_cache(fingerprint, lacking, encode) if lacking else {}
-                return Snapshot(names, person, ids, revision, self._database, fingerprint, uncached)
+                return Snapshot(roll, revision, changed, self._database, fingerprint, uncached)
             except StaleError as error:
                 # Somebody has removed a face meanwhile: start again, with what was cached so far.
                 if self.revision() == revision:

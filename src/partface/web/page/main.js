@@ -169,13 +169,18 @@ function take(files) {
 
 const takesFiles = (event) => event.dataTransfer.types.includes("Files") && (event.preventDefault(), !state.dialog);
 
-addEventListener("dragover", (event) => takesFiles(event) && document.body.classList.add("dropping"));
+// Files that are let go just as they reach another element are dropped only if its dragenter took them.
+for (const kind of ["dragenter", "dragover"])
+  addEventListener(kind, (event) => takesFiles(event) && document.body.classList.add("dropping"));
 addEventListener("dragleave", ({ relatedTarget }) => relatedTarget || document.body.classList.remove("dropping"));
 addEventListener("drop", async (event) => {
   document.body.classList.remove("dropping");
   if (takesFiles(event)) take(await droppedFiles(event.dataTransfer));
 });
-addEventListener("paste", ({ clipboardData }) => take(pastedFiles(clipboardData)));
+// Spreadsheets copy a picture of a cell along with its text, and a field wants only the text.
+addEventListener("paste", ({ clipboardData, target }) => {
+  if (!(target instanceof HTMLInputElement && clipboardData.getData("text/plain"))) take(pastedFiles(clipboardData));
+});
 addEventListener("keydown", (event) => {
   if (event.key === "Escape" && state.marking) cancelMarking();
   else if (state.place.view === "review" && !state.dialog && !state.locked) reviewKey(event);
