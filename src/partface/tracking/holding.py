@@ -27,7 +27,7 @@ def held(last: Observation, picture: Pixels, index: int, seconds: float) -> tupl
     reach = round(REACH / scale)
     left, top = max(x - reach, 0), max(y - reach, 0)
     room = _detail(picture[top : y + height + reach, left : x + width + reach], scale)
-    head, shows = _head(last.face)
+    head, shows = last.head = last.head or _head(last.face)
     if min(head.shape) < _FEWEST_CELLS or np.less(room.shape, head.shape).any():
         return last, 0
     column, row = cv2.minMaxLoc(cv2.matchTemplate(room, head, cv2.TM_CCORR_NORMED))[3]

@@ -41,6 +41,8 @@ class Observation:
     """From 0 to 1: how much of the face shows, and how well."""
     vector: Array | None = None
     """What it is compared by, once somebody has needed it."""
+    head: tuple[Array, Array] | None = None
+    """The same for what it is `held` by."""
     is_held: bool = False
     """Whether the head has changed and could not be placed, so that all but its place is an earlier observation's."""
 

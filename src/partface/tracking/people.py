@@ -53,7 +53,7 @@ class Person:
         telling = track.samples[:TELLING]
         vectors, quality = np.stack(vectors_of(comparer, telling)), np.array([each.quality for each in telling]) + 1e-3
         vector = np.float32(frame_weights(directions_of(vectors) @ directions_of(vectors).T, quality)) @ vectors
-        samples = [replace(each, face=packed(each.face), vector=None) for each in track.samples]
+        samples = [replace(each, face=packed(each.face), vector=None, head=None) for each in track.samples]
         return cls(
             samples,
             vector,

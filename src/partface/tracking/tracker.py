@@ -1,9 +1,9 @@
 """Following each face through a run of frames.
 
-The detector sees the last frame of each short stretch, and the locator follows faces through the frames between:
-forwards from where they were, and a new face backwards to where it came in. Following stops at the least doubt that
-the face is still the same person's. A track that has stopped waits a while, and is joined with a later one only if
-the two look like one person.
+The detector sees the last frame of each short stretch, and faces are followed through the frames between: forwards
+from where they were, and a new face backwards to where it came in. Following stops at the least doubt that the face
+is still the same person's. A track that has stopped waits a while, and is joined with a later one only if the two
+look like one person.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ from partface.tracking.track import PROBATION_SECONDS, RECENT, SLIVER, Comparer,
 from partface.types import Face, Pixels
 
 HOP_SECONDS = 0.105
-"""The locator skips frames up to this far apart, and goes back over them if anything has changed."""
+"""Following skips frames up to this far apart, and goes back over them if anything has changed."""
 SMOOTH = 0.85
 """Chips that correlate this well show one face. Those of two people very rarely reach 0.8."""
 HELD, UNCHANGED, STILL = 0.65, 0.92, 0.96
@@ -226,9 +226,11 @@ class Tracker:
             if (lead := like([now], view) - like(owner, view)) < -CLEAR_LEAD:
                 start = view
                 break
-            end = view if lead > CLEAR_LEAD else end
+            if lead > CLEAR_LEAD and like(owner, view) < SAME:  # `now` may itself be a blend, and like the others.
+                end = view
         track.extend(observations)
-        theirs = [each for each in track.recent[1:] if 2 * each.index >= start.index + end.index]
+        later = (each for each in track.recent[1:] if 2 * each.index >= start.index + end.index)
+        theirs = [each for each in later if each.chip is not start.chip or each.index >= now.index]
         track.take_back(len(theirs))
         views = [each for each in [*track.samples, *owner, track.recent[0]] if each.index <= track.last.index]
         most = min(like([now], each) for each in views) + TAINTED
