@@ -24,6 +24,11 @@ QUARTERS = np.array([[[220, 30, 30], [30, 200, 30]], [[30, 30, 220], [230, 230, 
 CARD = cv2.resize(QUARTERS, (128, 64), interpolation=cv2.INTER_NEAREST)
 
 
+def grey_is_of_the_pixels(frame):
+    grey, luma = frame.grey(), frame.pixels() @ [0.299, 0.587, 0.114]
+    return grey.shape == luma.shape and np.corrcoef(grey.ravel(), luma.ravel())[0, 1] > 0.99
+
+
 def colours(pixels):
     height, width = pixels.shape[:2]
     return pixels[height // 4 :: height // 2, width // 4 :: width // 2].astype(int)
@@ -107,6 +112,7 @@ def test_other_pixel_formats(encode, tmp_path, pixel_format):
     (frame,) = read_frames(path)
     assert colours(frame.pixels()) == pytest.approx(QUARTERS, abs=8)
     assert frame.glance(2)[1, 1] > frame.glance(2)[1, 0] + 100
+    assert grey_is_of_the_pixels(frame)
 
 
 def test_interlaced_frames(encode, tmp_path):
@@ -126,6 +132,7 @@ def test_rotation_and_mirroring_are_applied(encode, tmp_path, suffix, turns, mir
     *_, frame = read_frames(path)
     assert (frame.size, frame.pixels().shape) == ((128, 64), CARD.shape)
     assert colours(frame.pixels()) == pytest.approx(QUARTERS, abs=8)
+    assert grey_is_of_the_pixels(frame)
 
 
 @pytest.mark.parametrize(
@@ -138,6 +145,7 @@ def test_pixels_are_made_square(encode, tmp_path, aspect, degrees, size):
 
     (frame,) = read_frames(encode(tmp_path / "a.mp4", [CARD], prepare=prepare))
     assert frame.size == frame.pixels().shape[1::-1] == size
+    assert grey_is_of_the_pixels(frame)
 
 
 @pytest.mark.parametrize("suffix", ["mp4", "mkv"])

@@ -38,6 +38,7 @@ _BOUNDED = {"max_pixels": str(MOST_PIXELS + MOST_PIXELS // 16)}  # Decoders coun
 # PyAV 18 raises on a title that is not UTF-8, unless told otherwise. Later ones neither raise nor have the option.
 _LENIENT: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 _USUAL_RATE = 25
+_LUMA_FIRST = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p"}
 _SEEK_EARLY, _ROUNDING = 1, 0.001
 """Seconds. A row's times are rounded to the second of these."""
 # The signs of a display matrix's first two rows -> the EXIF orientation that does the same.
@@ -69,6 +70,15 @@ class Frame:
     def pixels(self) -> Pixels:
         """(height, width, 3) upright RGB, converted anew on each call."""
         return self._converted(self.size, "rgb24", "BILINEAR")
+
+    def grey(self) -> Pixels:
+        """(height, width) upright brightness. Most frames hold it ready, in a range that may be narrower than RGB's."""
+        decoded, luma = self._decoded, self._decoded.planes[0]
+        is_square = turn_size(self.size, self._orientation) == (luma.width, luma.height)
+        if decoded.format.name not in _LUMA_FIRST or not is_square:
+            return self._converted(self.size, "gray", "BILINEAR")
+        rows = np.frombuffer(memoryview(luma), np.uint8).reshape(luma.height, luma.line_size)
+        return turn_pixels(rows[:, : luma.width], self._orientation)
 
     def glance(self, side: int) -> Pixels:
         """(side, side) grey samples of the frame, for a small part of the cost of `pixels`."""

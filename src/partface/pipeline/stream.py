@@ -42,6 +42,9 @@ class _Still:
     def pixels(self) -> Pixels:
         return self._pixels
 
+    def grey(self) -> Pixels:
+        return cast("Pixels", cv2.cvtColor(self._pixels, cv2.COLOR_RGB2GRAY))
+
     def glance(self, side: int) -> Pixels:
         samples = cv2.resize(self._pixels, (side, side), interpolation=cv2.INTER_NEAREST)
         return cast("Pixels", cv2.cvtColor(samples, cv2.COLOR_RGB2GRAY))

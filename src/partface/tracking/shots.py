@@ -12,7 +12,8 @@ import numpy as np
 
 from partface.types import Array, Pixels, Size
 
-STRETCH_SECONDS = 0.3
+STRETCH_SECONDS = 0.32
+"""In whole frames, this is a third of a second at any usual rate."""
 MOST_HELD_PIXELS = 64_000_000
 """A stretch's frames are all in memory at once."""
 SIDE, SAMPLES, SHIFT = 32, 4, 5
@@ -35,9 +36,10 @@ class Frame(Protocol):
     @property
     def size(self) -> Size: ...
 
-    def __hash__(self) -> int: ...
-
     def pixels(self) -> Pixels: ...
+
+    def grey(self) -> Pixels:
+        """(height, width) brightness on any scale."""
 
     def glance(self, side: int) -> Pixels:
         """(side, side) grey samples."""

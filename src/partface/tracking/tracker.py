@@ -12,7 +12,7 @@ import statistics
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -27,7 +27,7 @@ from partface.tracking.track import PROBATION_SECONDS, RECENT, SLIVER, Comparer,
 from partface.types import Face, Pixels
 
 HOP_SECONDS = 0.105
-"""Following skips frames up to this far apart, and goes back over them if anything has changed."""
+"""Following skips frames about this far apart, and goes back over them if anything has changed."""
 SMOOTH = 0.85
 """Chips that correlate this well show one face. Those of two people very rarely reach 0.8."""
 HELD, UNCHANGED, STILL = 0.65, 0.92, 0.96
@@ -40,9 +40,9 @@ SPEED = 4.0
 """How many of its own widths a hidden face may move in a second."""
 SAME = 1.5
 """The `likeness` needed to go on after a break. It is high, as one shot's light makes all its faces more alike."""
-OTHER, POOR_AND_CLEAR = (-0.15, 0.5), (0.6, 0.9)
+OTHER, POOR_AND_CLEAR = (-0.4, 0.5), (0.6, 0.9)
 """Below this `likeness` to its exemplars, a face that was followed without a break is somebody else's all the same.
-It rises with their quality: a badly compressed clip of one man gets near 0, and 1 stranger in 100 passes 0.5."""
+It rises with their quality: a badly compressed clip of one man gets below 0, and 1 stranger in 100 passes 0.5."""
 UNLIKE, LOOK_ALIKE = 0.5, 1.2
 """How far above that a face may be when it has dissolved into a stranger's, and into a look-alike's."""
 TAINTED, CLEAR_LEAD = 0.5, 1.0
@@ -77,6 +77,13 @@ class Step(NamedTuple):
 
     ended: list[Track]
     going: list[Track]
+
+
+class _Picture:
+    """A frame that is converted only as far as the faces in it need, and only once."""
+
+    def __init__(self, frame: Frame) -> None:
+        self.frame, self.grey, self.pixels = frame, cache(frame.grey), cache(frame.pixels)
 
 
 @dataclass(eq=False)
@@ -156,24 +163,24 @@ class Tracker:
 
     def _follow(self, legs: list[_Leg], frames: Sequence[Frame]) -> None:
         for hop in _hops(frames, self._frame_seconds):
-            pixels = cache(lambda frame: frame.pixels())
+            pictures = [*map(_Picture, hop)]
             for leg in legs:
-                if not leg.lost and (len(hop) == 1 or not self._step(leg, hop[-1], pixels, may_jump=False)):
-                    leg.lost = not all(self._step(leg, frame, pixels, may_jump=True) for frame in hop)
+                if not leg.lost and (len(hop) == 1 or not self._step(leg, pictures[-1], may_jump=False)):
+                    leg.lost = not all(self._step(leg, picture, may_jump=True) for picture in pictures)
 
-    def _step(self, leg: _Leg, frame: Frame, pixels: Callable[[Frame], Pixels], may_jump: bool) -> bool:
+    def _step(self, leg: _Leg, picture: _Picture, may_jump: bool) -> bool:
         """Add the face in this frame to the leg, if it is there and is the same person's."""
-        if observation := self._next(leg, frame, pixels(frame), may_jump):
+        if observation := self._next(leg, picture, may_jump):
             leg.observations.append(observation)
         return observation is not None
 
-    def _next(self, leg: _Leg, frame: Frame, picture: Pixels, may_jump: bool) -> Observation | None:
+    def _next(self, leg: _Leg, picture: _Picture, may_jump: bool) -> Observation | None:
         """The cheapest evidence first: the head's own pixels, then the locator, and only then who it looks like."""
-        last = leg.recent[-1]
-        moved, correlation = held(last, picture, frame.index, frame.seconds)
+        last, frame = leg.recent[-1], picture.frame
+        moved, correlation = held(last, picture.grey(), frame.index, frame.seconds)
         if leg.is_known and correlation >= STILL:
             return moved
-        face = self._detector.follow(picture, leg.expected(frame.seconds))
+        face = self._detector.follow(picture.pixels(), leg.expected(frame.seconds))
         if face is None:
             holds = may_jump and correlation >= HELD and last.visible >= LEAST_HELD
             return replace(moved, is_held=True) if holds else None
@@ -307,8 +314,9 @@ class Tracker:
 
 
 def _hops(frames: Sequence[Frame], frame_seconds: float) -> Iterator[Sequence[Frame]]:
-    length = max(1, int(HOP_SECONDS / max(frame_seconds, 1e-3)))
-    return (frames[start : start + length] for start in range(0, len(frames), length))
+    count = max(1, len(frames) // max(1, int(HOP_SECONDS / max(frame_seconds, 1e-3))))
+    ends = dict.fromkeys(len(frames) * hop // count for hop in range(count + 1))
+    return (frames[start:end] for start, end in pairwise(ends))
 
 
 def _other_below(track: Track, now: Observation) -> float:
