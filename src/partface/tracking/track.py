@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -34,13 +34,17 @@ class Track:
         self.clear: tuple[Observation, Observation] | None = None
         """The first and the last observation of more than a sliver."""
         self.frames_seen = 0
+        self.confidence = 0.0
+        """The highest of any observation. Of near-identical ones, the samples may keep a less sure one."""
         self.credit = 1.0
         """Rises each time the detector finds the face, and falls when it does not."""
         self.confirmed = self.lost = False
         self.dissolved = False
         """Whether it was lost in a dissolve, whose next frames are still like it and must not continue it."""
-        self.fading_from: list[Observation] = []
-        """While it is coming out of a dissolve, the exemplars of whoever was there before."""
+        self.fading_from: Observation | None = None
+        """If it began in a dissolve, the face that was there before."""
+        self.seams: list[Hashable] = []
+        """It shares one of these with a track whose place it took in the shot, or that took its place."""
         self._points = bytearray() if keep_path else None
         self.extend(observations)
 
@@ -72,6 +76,7 @@ class Track:
         recent, since = [*self.recent, *observations], observations[-1].seconds - PROBATION_SECONDS
         self.recent = [each for each in recent[:-RECENT] if each.seconds > since] + recent[-RECENT:]
         self._add(observations, [each for each in observations if each.visible >= SLIVER])
+        self.confidence = max(self.confidence, *(each.confidence for each in observations))
         best = best_of(observations)
         if all(best.quality > CLEARER * exemplar.quality for exemplar in self.exemplars):
             self._admit([best])
@@ -80,7 +85,7 @@ class Track:
         if self.on_probation and self.on_probation[0].seconds <= self.last.seconds - PROBATION_SECONDS:
             self._admit([self.on_probation.pop(0)])
         if self._points is not None:
-            self._points += np.array([(s.index, s.seconds, *s.face.box) for s in observations], np.float32).tobytes()
+            self._points += _points_of(observations)
 
     def take_back(self, count: int) -> None:
         """Undo the last observations, which were of somebody else. At least one of the recent ones must stay."""
@@ -88,8 +93,8 @@ class Track:
         self.frames_seen -= end - self.last.index
         if self.clear and self.clear[1].index > self.last.index:
             self.clear = self.clear[0], self.last
-        if (path := self.path) is not None:
-            self._points = bytearray(path[path[:, 0] <= self.last.index].tobytes())
+        if (path := self.path) is not None:  # It may lack the new last point, if that is of an absorbed track.
+            self._points = bytearray(path[path[:, 0] < self.last.index].tobytes()) + _points_of([self.last])
 
     def know_by(self, observations: Sequence[Observation]) -> None:
         """Forget every other view of the face."""
@@ -101,6 +106,7 @@ class Track:
         if self._points is not None and (path := later.path) is not None:
             self._points += path[path[:, 0] > self.last.index].tobytes()
         self.frames_seen += later.frames_seen
+        self.confidence = max(self.confidence, later.confidence)
         self._add(later.samples, later.clear or ())
         self._admit([*self.on_probation, *later.exemplars])
         self.recent, self.on_probation = later.recent, later.on_probation
@@ -114,6 +120,10 @@ class Track:
 
     def _admit(self, observations: Sequence[Observation]) -> None:
         self.exemplars = varied([*self.exemplars, *observations], MOST_EXEMPLARS)
+
+
+def _points_of(observations: Sequence[Observation]) -> bytes:
+    return np.array([(each.index, each.seconds, *each.face.box) for each in observations], np.float32).tobytes()
 
 
 def best_of(observations: Sequence[Observation]) -> Observation:
