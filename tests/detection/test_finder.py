@@ -154,4 +154,4 @@ def test_yunets_silence_does_not_cost_sideways_faces(networks, data):
     for photo in sorted((data / "fairface/benchmark").glob("*/*"))[::34]:
         picture = np.pad(np.rot90(read_picture(photo)), [(100, 100), (100, 100), (0, 0)], constant_values=90)
         found += any(max(face.box[2:]) > 60 for face in finder.find(picture))
-    assert found >= 99  # of 80
+    assert found >= 78  # of 80
