@@ -17,6 +17,8 @@ def with_company(opinions: Array, sizes: Array, first: Sequence[float]) -> Array
 
     People in one photo mostly stand at similar distances, so a huge face among small ones is likelier a hand or a lamp.
     """
+    if len(opinions) == 1:
+        return np.append(opinions, [[0, 0]], 1)
     sure = np.flatnonzero(opinions @ first > SURE)
     apart = np.where(np.arange(len(sizes))[:, None] == sure, np.inf, np.abs(np.log(sizes[:, None] / sizes[sure])))
     nearest = apart.min(1, initial=np.inf)

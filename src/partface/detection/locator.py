@@ -29,7 +29,7 @@ _MIRROR: Array = np.array([[-1, 0, FRAME - 1], [0, 1, 0]])
 HOPELESS = -4
 """A logit that further looks seldom raise to that of a face."""
 _MOST_LOOKS, _SETTLED = 3, 7
-_CERTAIN, _EXACT, _STILL = 6, 3.0, 4
+_CERTAIN, _EXACT, _STILL = 6, 3.5, 12
 """A logit, and distances in frame pixels. They trade looks for exactness, and were chosen by trial."""
 _SURE_LOGIT, _SURE_ERROR = 4, 4.0
 """A cropped face that is placed worse is searched for. These and the next were chosen on training faces."""
@@ -71,6 +71,10 @@ def placement(estimate: Estimate, rgba: Array) -> Placement:
     visible = float((frame.oval(CELLS) * (uncovered > 0.5) * inside).sum()) / 255
     confidence = 1 / (1 + math.exp(-max(estimate.logit, -20)))
     return Placement(estimate.to_frame.astype(np.float32), uncovered, min(visible, 1), confidence)
+
+
+def _is_certain(estimate: Estimate) -> bool:
+    return estimate.logit > _CERTAIN and estimate.error < _EXACT and estimate.moved < _STILL
 
 
 def _is_sure(estimate: Estimate) -> bool:
@@ -150,11 +154,10 @@ class Locator:
     def settle(self, rgba: Array, estimate: Estimate, hopeless: float = HOPELESS) -> Estimate:
         """Look again until the estimate stops moving, then if in doubt once in a mirror, whose errors differ."""
         for _ in range(_MOST_LOOKS):
-            if estimate.moved < _SETTLED or estimate.logit < hopeless:
+            if _is_certain(estimate) or estimate.moved < _SETTLED or estimate.logit < hopeless:
                 break
             estimate = self.look_again(rgba, estimate.to_frame)
-        certain = estimate.logit > _CERTAIN and estimate.error < _EXACT and estimate.moved < _STILL
-        if certain or estimate.logit < hopeless:
+        if _is_certain(estimate) or estimate.logit < hopeless:
             return estimate
         other = self.look_again(rgba, frame.compose(_MIRROR, estimate.to_frame))
         to_frame = (estimate.to_frame + frame.compose(_MIRROR, other.to_frame)) / 2

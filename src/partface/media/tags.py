@@ -32,8 +32,8 @@ class Tag:
 
 def read_tags(path: str | os.PathLike[str], picture: Picture) -> list[Tag]:
     """The faces that a person has named, in a sidecar or in the photo. No gallery's guess is among them."""
-    photo = Path(path)
-    faces = peoples_faces(_layers(photo, picture, find_sidecars(photo)))
+    sidecars = find_sidecars(photo := Path(path))
+    faces = peoples_faces(_layers(photo, picture, sidecars)) if sidecars or picture.xmp else []
     return [_tag(face, picture) for face in faces if face.is_named]
 
 
