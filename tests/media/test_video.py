@@ -115,6 +115,15 @@ def test_other_pixel_formats(encode, tmp_path, pixel_format):
     assert grey_is_of_the_pixels(frame)
 
 
+def test_frames_that_are_stored_from_the_bottom_up(encode, tmp_path):
+    def prepare(stream):
+        stream.codec_context.pix_fmt = "yuvj420p"
+
+    (frame,) = read_frames(encode(tmp_path / "a.avi", [CARD], "amv", prepare=prepare))
+    assert colours(frame.pixels()) == pytest.approx(QUARTERS, abs=8)
+    assert grey_is_of_the_pixels(frame)
+
+
 def test_interlaced_frames(encode, tmp_path):
     path = encode(tmp_path / "a.mp4", [CARD], prepare=lambda s: s.codec_context.options.update(flags="+ildct+ilme"))
     (frame,) = read_frames(path)

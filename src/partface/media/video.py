@@ -75,7 +75,8 @@ class Frame:
         """(height, width) upright brightness. Most frames hold it ready, in a range that may be narrower than RGB's."""
         decoded, luma = self._decoded, self._decoded.planes[0]
         is_square = turn_size(self.size, self._orientation) == (luma.width, luma.height)
-        if decoded.format.name not in _LUMA_FIRST or not is_square:
+        # Where rows run backwards, PyAV's buffer starts at the last one and runs out of the frame.
+        if decoded.format.name not in _LUMA_FIRST or not is_square or luma.line_size < 0:
             return self._converted(self.size, "gray", "BILINEAR")
         rows = np.frombuffer(memoryview(luma), np.uint8).reshape(luma.height, luma.line_size)
         return turn_pixels(rows[:, : luma.width], self._orientation)
