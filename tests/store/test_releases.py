@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from partface import Gallery
+from partface import Gallery, GalleryError
 
-RELEASES = {1: "d60c5a9"}
+RELEASES = {1: "d60c5a9", 2: "2f90293"}
 WRITE = """
 import dataclasses, hashlib, json, sys, partface
 assert "release" in partface.__file__
@@ -21,6 +21,8 @@ gallery = partface.Gallery(sys.argv[1], "local")
 gallery.enroll_folder(sys.argv[2])
 gallery.enroll("Zoë", sys.argv[3:], cropped=True)
 gallery.remove("s1", gallery.faces("s1")[0].id)
+if hasattr(gallery, "scan"):
+    gallery.scan(sys.argv[2])
 faces = [face for name in gallery.people() for face in gallery.faces(name)]
 print(json.dumps([[dataclasses.asdict(face), int(gallery.face(face.id).pixels.sum())] for face in faces]))
 """
@@ -50,3 +52,21 @@ def test_it_opens_whole_and_names_its_people(written, orl, tmp_path, mode, permi
     faces = [face for name in gallery.people() for face in gallery.faces(name)]
     assert json.loads(json.dumps([[asdict(f), int(gallery.face(f.id).pixels.sum())] for f in faces])) == written[1]
     assert (path.read_bytes() == written[0]) == (mode == 0o400)
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o400])
+def test_its_archive_is_shown_and_scanned(written, people_folder, tmp_path, mode, permissions_apply):
+    (path := tmp_path / "old.db").write_bytes(written[0])
+    path.chmod(mode)
+    gallery, photos = Gallery(path), sorted(map(str, (people_folder / "s1").iterdir()))
+    had_archive = bool(found := gallery.find("s1"))
+    assert sorted(row.source for row in found) == photos * (b"archive_revision" in written[0])
+    assert [str(gallery.browser.file(row.id)[0]) for row in found] == [row.source for row in found]
+    assert gallery.browser.questions(5) == gallery.find(unnamed=True) == []
+    if mode == 0o400:
+        with pytest.raises(GalleryError, match="read-only"):
+            gallery.scan(people_folder)
+        assert path.read_bytes() == written[0]
+    else:
+        assert gallery.scan(people_folder).unchanged == 16 * had_archive
+        assert sorted(row.source for row in gallery.find("s1")) == photos
