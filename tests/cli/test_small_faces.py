@@ -48,6 +48,18 @@ def test_a_scan_leaves_small_faces_out_until_a_later_one_asks_for_them(cli, near
     assert ([row.id for row in gallery.find("Ada")], len(gallery.find(unnamed=True))) == ([near.id], 1)
 
 
+@pytest.mark.parametrize("word", ["confirmed", "removed"])
+def test_a_small_face_keeps_its_word_when_its_photo_is_edited_and_scanned_for_large_ones(near_and_far, word):
+    gallery = partface.Gallery(near_and_far.with_name("archive.db"))
+    gallery.scan(near_and_far)
+    gallery.confirm("Bob", min(gallery.find(unnamed=True), key=lambda row: row.box[2]))
+    if word == "removed":
+        gallery.remove("Bob")
+    cv2.imwrite(str(near_and_far), cv2.imread(str(near_and_far)) + 1)
+    assert [gallery.scan(near_and_far, min_face=pixels).faces for pixels in (60, 0)] == [0, 0]
+    assert [row.verdict.confirmed for row in gallery.find()] == ["Bob"] * (word == "confirmed")
+
+
 @pytest.mark.parametrize(("min_face", "status"), [(60, "enrolled"), (500, "no_face")])
 def test_enrolling_passes_over_small_faces(cli, near_and_far, min_face, status):
     options = "--name", "Ada", "--min-face", min_face, "--format", "jsonl"

@@ -84,8 +84,7 @@ class Scan:
     on_file: Callable[[ScanReport], object]
     report: ScanReport = field(default_factory=ScanReport)
     _known: dict[str, KnownFile] = field(default_factory=dict)
-    _coarse: set[bytes] = field(default_factory=set)
-    """Content that may hold faces which this run wants and an earlier one left out."""
+    _min_faces: dict[bytes, int] = field(default_factory=dict)
     _seen: set[str] = field(default_factory=set)
     _moved: set[str] = field(default_factory=set)
     _missing: dict[str, str] = field(default_factory=dict)
@@ -93,7 +92,7 @@ class Scan:
 
     def run(self, roots: Sequence[str], executor: Executor | None) -> ScanReport:
         self.store.scans.create()
-        self._coarse = self.store.scans.coarser_than(self.detector.min_face)
+        self._min_faces = self.store.scans.min_faces()
         for root in roots:
             self._known |= self.store.scans.files_under(root)
         batch: list[ScannedFile] = []
@@ -130,19 +129,22 @@ class Scan:
                 self._seen.add(item.source)
                 known = self._known.get(item.source)
                 stamp = stamp_of(item.source, has_sidecars(item.source[: item.source.rfind(os.sep) + 1]))
-                if (
-                    self.again
-                    or not known
-                    or known.gone
-                    or not stamp
-                    or known.stamp != stamp
-                    or known.photo in self._coarse
-                ):
+                if not known or known.gone or not stamp or known.stamp != stamp or self._is_due(known.photo):
                     yield item, stamp
                     continue
                 self.report.unchanged += 1
                 self.report.errors |= {item.source: known.error} if known.error else {}
                 self.on_file(self.report)
+
+    def _is_due(self, photo: bytes | None) -> bool:
+        """Whether known content is to be read all the same, as when it may hold faces that were left out."""
+        return self.again or self._min_faces.get(photo or b"", 0) > self.detector.min_face
+
+    def _min_face_for(self, path: str, photo: bytes | None) -> int:
+        """No higher than before in this file or this known content, whose small faces would lose what was said."""
+        held = self._known[path].photo if path in self._known else None
+        earlier = [self._min_faces.get(each, 0) for each in (photo, held) if each and not self.again]
+        return min([self.detector.min_face, *earlier])
 
     def _holds(self, root: str) -> bool:
         return any(path == root or path.startswith(root + os.sep) for path in self._known)
@@ -159,12 +161,15 @@ class Scan:
         file, photo = _with_tags(replace(file, inode=_inode_of(path)), item), file.photo or b""
         orientation, damage, paths = self.store.scans.content(photo)
         absent = {} if path in paths else {other: known for other, known in paths.items() if not os.path.lexists(other)}
-        if orientation == file.orientation and not self.again and photo not in self._coarse:
+        if orientation == file.orientation and not self._is_due(photo):
             faces = self.store.archive.faces_in(photo) if file.tags else []
             if all(any(holds_centre(box, face.box) for face in faces) for box in file.tags):
                 return _Looked(replace(file, error=damage), absent), []
-        looked = _Looked(replace(file, faces=[], min_face=self.detector.min_face), absent, is_new=orientation is None)
-        return looked, [item, *(replace(item, box=box) for box in file.tags)]
+        is_new = orientation is None
+        min_face = self._min_face_for(path, None if is_new else photo)
+        tagged = [replace(item, box=box) for box in file.tags]  # The user has named these, however small.
+        looked = _Looked(replace(file, faces=[], min_face=min_face), absent, is_new)
+        return looked, [replace(item, min_face=min_face), *tagged]
 
     def _with_faces(self, file: ScannedFile, found: Sequence[NewFace | MediaError], is_new: bool) -> ScannedFile:
         """Each face with the earlier one that it is: in the same content, or else in what the file held before."""
@@ -298,11 +303,14 @@ def _with_tags(file: ScannedFile, item: Item) -> ScannedFile:
 
 def _faces_in(detector: FaceDetector, items: Sequence[Item]) -> Iterator[NewFace | MediaError]:
     """Those of a file, and of its tags' boxes where the detector sees none."""
-    rows, judge = list(detector.rows(items[0])), detector.recogniser.judge
-    detector = replace(detector, min_face=0)  # The user has named these, however small.
+
+    def rows_of(item: Item) -> Iterator[Sighting]:
+        return replace(detector, min_face=item.min_face).rows(item)
+
+    rows, judge = list(rows_of(items[0])), detector.recogniser.judge
     for tagged in items[1:]:
         if not _has_face_at(rows, tagged.box):
-            rows += [row for row in detector.rows(tagged) if row.faces and not _has_face_at(rows, row.box)]
+            rows += [row for row in rows_of(tagged) if row.faces and not _has_face_at(rows, row.box)]
     for row in encode(rows, judge):
         if row.error:
             yield MediaError(row.error)

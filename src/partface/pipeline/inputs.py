@@ -52,6 +52,8 @@ class Item:
     box: Box | None = None
     path: Path | None = None
     """Absolute, if it came from a file."""
+    min_face: int = 0
+    """In a scan, the size below which this one's faces are left out."""
 
     def open(self) -> Picture:
         """Raises MediaError with the cause."""

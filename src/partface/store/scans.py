@@ -88,10 +88,10 @@ class ScanWriter:
             found = db.execute(f"{query} WHERE {_UNDER}", _range(root)) if has_archive(db) else ()
             return {os.fsdecode(path): KnownFile(*rest) for path, *rest in found}
 
-    def coarser_than(self, min_face: int) -> set[bytes]:
-        """The hashes of the content in which only larger faces have been looked for."""
+    def min_faces(self) -> dict[bytes, int]:
+        """The hash of each content in which small faces have been left out -> the size below which they were."""
         with self._database.reading() as db:
-            return {photo for (photo,) in db.execute("SELECT hash FROM photos WHERE min_face > ?", [min_face])}
+            return dict(db.execute("SELECT hash, min_face FROM photos WHERE min_face"))
 
     def content(self, photo: bytes) -> tuple[int | None, str | None, dict[str, KnownFile]]:
         """The orientation in which this content was scanned if it was, what is wrong with it, and its files."""
