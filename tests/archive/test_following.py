@@ -99,3 +99,45 @@ def test_a_removed_person_leaves_the_memory_of_a_running_gallery(tmp_path, sight
     if by_another:
         gallery.reconsider(sightings[3:4])
     assert traces() == (False, False)
+
+
+@pytest.mark.parametrize("call", ["explain", "confirm"])
+def test_a_backup_from_before_its_network_was_used_may_be_restored(tmp_path, sightings, call):
+    gallery = Gallery(tmp_path / "family.db")
+    Gallery(gallery.path, "local").confirm("Ada", sightings[0])
+    backup = shutil.copy(gallery.path, tmp_path / "backup.db")
+    (row,) = gallery.reconsider(sightings[1:2])
+    gallery.enroll("Ada", [])
+    shutil.copy(backup, gallery.path)
+    if call == "explain":
+        assert gallery.grounds(row, "Ada").name == "Ada"
+    else:
+        assert "looks like Ada" in gallery.confirm("Bob", sightings[1]).reason
+
+
+def test_other_faces_may_get_the_same_ids_after_a_backup_is_restored(pictures, tmp_path):
+    gallery, ada, cy = Gallery(tmp_path / "family.db"), pictures / "2020/ada-0.jpg", pictures / "2020/cy-0.jpg"
+    gallery.enroll("Ada", pictures / "2020/ada-2.jpg")
+    backup = shutil.copy(gallery.path, tmp_path / "backup.db")
+    gallery.scan(ada)
+    assert len(gallery.find("Ada")) == 1
+    shutil.copy(backup, gallery.path)
+    Gallery(gallery.path).scan(cy)
+    assert gallery.find("Ada") == []
+
+
+def test_removing_somebody_encodes_nobody_else_again(tmp_path, orl):
+    class Mean:
+        encoded = 0
+
+        def encode(self, face):
+            self.encoded += 1
+            return face.pixels.mean((1, 2))
+
+    gallery = Gallery(tmp_path / "family.db", method := Mean())
+    for name in list(orl)[:2]:
+        gallery.enroll(name, orl[name][0], cropped=True)
+    list(gallery.identify(orl["s1"][1], cropped=True))
+    before = method.encoded
+    gallery.remove("s1")
+    assert method.encoded == before

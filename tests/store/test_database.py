@@ -245,3 +245,13 @@ def test_a_long_run_sees_changes_and_a_replaced_file_and_leaves_nothing_open(sto
         other.path.replace(store.path)
         assert store.names() == ["Bob"]
     assert store.path not in [link.resolve() for link in Path("/proc/self/fd").glob("*")]
+
+
+def test_a_long_run_sees_a_copy_that_has_had_as_many_changes(store, enrolment, tmp_path):
+    store.add([enrolment("Ada", 1)])
+    (other := Store(tmp_path / "other.db")).add([enrolment("Bob", 1)])
+    with store.kept_open():
+        time.sleep(0.2)
+        assert store.names() == ["Ada"]
+        shutil.copy(other.path, store.path)
+        assert store.names() == ["Bob"]

@@ -41,10 +41,11 @@ class Archive:
 
     def forget(self) -> None:
         """Drop all that is in memory."""
-        self._judge_index.forget()
-        self._points = PointCache()
-        self._verdicts: tuple[tuple[int, ...], Verdicts] | None = None
-        self._view: View | None = None
+        with between_forks(), self._lock:
+            self._judge_index.forget()
+            self._points = PointCache()
+            self._verdicts: tuple[tuple[int, ...], Verdicts] | None = None
+            self._view: View | None = None
 
     def scan(
         self,
@@ -65,10 +66,9 @@ class Archive:
             report = ScanReport(dropped=files, faces=faces)
         else:
             self._check_method()
+            scan = Scan(self._store, FaceDetector(self._recogniser, min_face=min_face), again, on_file)
             with self._store.kept_open():
-                report = Scan(self._store, FaceDetector(self._recogniser, min_face=min_face), again, on_file).run(
-                    roots, executor
-                )
+                report = scan.run(roots, executor)
         self.review.settle()
         return report
 

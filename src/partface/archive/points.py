@@ -76,7 +76,7 @@ class PointCache:
     def of(self, store: Store, judge: EmbeddingMethod, ids: Array) -> Array:
         """`read_packed` of all the archive's faces. What it gave earlier stays as it was."""
         gallery, held = store.identity(), len(self._ids)
-        if gallery != self._gallery or not np.array_equal(ids[:held], self._ids):
+        if gallery != self._gallery or not np.array_equal(ids[:held], self._ids) or not self._ends_alike(store, judge):
             self._ids, self._faces, held = self._ids[:0], np.empty((0, _width(space_of(judge))), np.float32), 0
         if len(ids) > len(self._faces):
             earlier, self._faces = self._faces, np.empty((len(ids) + len(ids) // 4, self._faces.shape[1]), np.float32)
@@ -84,3 +84,8 @@ class PointCache:
         read_packed(store, judge, ids[held:], self._faces[held : len(ids)])
         self._ids, self._gallery = ids, gallery
         return self._faces[: len(ids)]
+
+    def _ends_alike(self, store: Store, judge: EmbeddingMethod) -> bool:
+        """Once a backup has been restored, the ids since then are given out again, to other faces."""
+        last = self._faces[: len(self._ids)][-1:]
+        return not len(last) or np.array_equal(read_packed(store, judge, self._ids[-1:]), last)

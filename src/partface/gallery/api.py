@@ -110,10 +110,8 @@ class Gallery:
         be told, or which looks like somebody else, is skipped, unless `force` takes its most prominent face. A long
         album is judged as one, so `on_read` hears of each photo sooner, as it is read.
         """
-        entries, detector = (
-            albums.one_person(clean_name(name), photos),
-            FaceDetector(self._recogniser, cropped, min_face),
-        )
+        entries = albums.one_person(clean_name(name), photos)
+        detector = FaceDetector(self._recogniser, cropped, min_face)
         return self._enroll(entries, detector, force, executor, on_receipt, on_read)
 
     def enroll_folder(

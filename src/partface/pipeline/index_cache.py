@@ -97,8 +97,10 @@ class IndexCache:
 
     def follow_removal(self) -> None:
         """Drop the features of the faces that have just been removed."""
-        if self._snapshot:
+        if (snapshot := self._snapshot) and not snapshot.uncached and isinstance(self._method(), EmbeddingMethod):
             self.read(lambda _: None)
+        else:
+            self.forget()  # Catching up would encode or read everybody again.
 
     def _is_unharmed(self, name: str, since: Snapshot) -> bool:
         person = since.names.index(name)
@@ -111,7 +113,7 @@ class IndexCache:
                 return self._store.retrying(action)
             except StaleError:
                 self.forget()  # The file may have been replaced by a copy that lacks this method's features.
-                raise
+                return self._store.retrying(action)
 
     def _fit(self) -> Fitted:
         with self._lock:
@@ -122,6 +124,8 @@ class IndexCache:
     def _registered(self) -> Register:
         with self._lock:
             snapshot = self._caught_up()
+            if len(snapshot.ids):  # A roster would take faces whose features have been lost for removed ones.
+                snapshot.read("vector", snapshot.ids.argmax(keepdims=True))
             self._register = self._register or Register.of(snapshot)
             return self._register
 

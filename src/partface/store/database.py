@@ -50,7 +50,7 @@ class Database:
         self._file = path.absolute()
         self._answers: dict[object, tuple[tuple[int, ...], Any]] = {}
         self._idle: deque[tuple[object, sqlite3.Connection]] = deque()
-        """Connections between two reads, each with the process that opened it and the file's inode."""
+        """Connections between two reads, each with the process that opened it and the file's `_marks` then."""
         self._runs = 0
 
     def exists(self) -> bool:
@@ -126,7 +126,8 @@ class Database:
 
     @contextmanager
     def _reader(self) -> Iterator[sqlite3.Connection]:
-        now = os.getpid(), self._file.stat().st_ino if self._runs and self._file.exists() else 0
+        # SQLite keeps its pages while the file's count of changes stays, which a copy over the file may share.
+        now = os.getpid(), _marks(self._file.stat()) if self._runs and self._file.exists() else ()
         with _lending:
             opened, db = self._idle.popleft() if self._idle else (0, None)
         if db is None or opened != now:
@@ -147,7 +148,7 @@ class Database:
         with suppress(OSError, ValueError):
             now, status = time.time(), self._file.stat()
             if now - max(status.st_mtime, status.st_ctime) > (_FINE_TICK if status.st_mtime % 1 else _COARSE_TICK):
-                return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+                return _marks(status)
         return None
 
     def _uri(self) -> str:
@@ -293,6 +294,11 @@ def scalar(db: sqlite3.Connection, query: str, *values: object) -> int:
     """The one number that a query gives, or 0 if it gives no row."""
     row = db.execute(query, values).fetchone()
     return int(row[0]) if row else 0
+
+
+def _marks(status: os.stat_result) -> tuple[int, ...]:
+    """They differ once a file has been written to or replaced."""
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _is_blank(db: sqlite3.Connection) -> bool:

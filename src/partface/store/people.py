@@ -34,7 +34,8 @@ CACHE_BATCH = 256
 class Store:
     """One gallery file. Every call is a transaction of its own, safe beside other threads and processes.
 
-    Nothing stays open between calls. The first write creates the file; until then it reads as empty.
+    Nothing stays open between calls, except within `kept_open`. The first write creates the file; until then it reads
+    as empty.
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
