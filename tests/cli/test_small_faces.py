@@ -48,6 +48,11 @@ def test_a_scan_leaves_small_faces_out_until_a_later_one_asks_for_them(cli, near
     assert ([row.id for row in gallery.find("Ada")], len(gallery.find(unnamed=True))) == ([near.id], 1)
 
 
+def test_the_smallest_face_of_a_scan_may_be_a_numpy_number(near_and_far):
+    gallery = partface.Gallery(near_and_far.with_name("archive.db"))
+    assert [gallery.scan(near_and_far, min_face=pixels).read for pixels in np.array([60, 60, 0])] == [1, 0, 1]
+
+
 @pytest.mark.parametrize("word", ["confirmed", "removed"])
 def test_a_small_face_keeps_its_word_when_its_photo_is_edited_and_scanned_for_large_ones(near_and_far, word):
     gallery = partface.Gallery(near_and_far.with_name("archive.db"))

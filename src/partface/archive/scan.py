@@ -144,7 +144,7 @@ class Scan:
         """No higher than before in this file or this known content, whose small faces would lose what was said."""
         held = self._known[path].photo if path in self._known else None
         earlier = [self._min_faces.get(each, 0) for each in (photo, held) if each and not self.again]
-        return min([self.detector.min_face, *earlier])
+        return int(min([self.detector.min_face, *earlier]))  # SQLite would keep a NumPy number as bytes.
 
     def _holds(self, root: str) -> bool:
         return any(path == root or path.startswith(root + os.sep) for path in self._known)

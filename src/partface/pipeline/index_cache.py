@@ -125,7 +125,7 @@ class IndexCache:
         with self._lock:
             snapshot = self._caught_up()
             if len(snapshot.ids):  # A roster would take faces whose features have been lost for removed ones.
-                snapshot.read("vector", snapshot.ids.argmax(keepdims=True))
+                snapshot.read("vector", snapshot.ids.argmax(0, keepdims=True))
             self._register = self._register or Register.of(snapshot)
             return self._register
 
