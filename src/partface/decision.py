@@ -20,7 +20,7 @@ ALIKE = 1.3
 """One stranger in twenty scores this high."""
 LITTLE_VISIBLE, BLURRED = 0.35, 0.35
 """Chosen by eye. They only word the reason for an `unknown`, and decide nothing."""
-BEYOND_DOUBT = 2
+BEYOND_DOUBT = 3
 """How far above a match a track must score to share a name with one beside it. One shot's light makes faces alike."""
 TOGETHER_SECONDS = 0.5
 """Two tracks of one person may overlap for less, in a dissolve or on either side of a pole."""

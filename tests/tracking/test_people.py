@@ -135,7 +135,7 @@ def test_a_profile_that_takes_somebodys_place_needs_less_evidence_than_after_a_c
     def joins(room):
         film = [shot((frontal, 200, 10))] * 12 + [shot((profile, 200, 10), room=room)] * 12
         clip = encode(tmp_path / "a.mp4", film)
-        answers = (gallery.identify(clip, false_match_rate=0.08 / 2**n) for n in range(9))
+        answers = (gallery.identify(clip, false_match_rate=0.09 / 1.4**n) for n in range(9))
         return [[row.person for row in rows] for rows in answers].count([1, 1])
 
     assert 9 > joins(room=0) > joins(room=1)

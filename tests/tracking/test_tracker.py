@@ -222,3 +222,17 @@ def test_a_real_clip_of_one_stranger(cast_gallery, data, quality, until):
     assert (row.status, row.frames[0], row.size) == ("unknown", 0, (193, 144))
     assert row.frames[1] >= until
     assert row.seconds == (0, pytest.approx(row.frames[1] * 1.001 / 30, abs=1e-3))
+
+
+def test_a_face_that_slides_behind_a_pole_has_not_dissolved(lfw, encode, tmp_path):
+    face, rng = read_picture(lfw["Bill_Simon"][5])[45:205, 60:190], np.random.default_rng(0)
+
+    def frames():
+        for step in range(75):
+            frame, x, y = np.full((360, 640, 3), 110, np.uint8), 30 + 6 * step, 100 + rng.integers(-2, 3)
+            frame[y : y + 160, x : x + 130] = face
+            frame[:, 285:355] = 50
+            yield frame
+
+    for take in range(6):
+        assert [row.frames for row in partface.group(encode(tmp_path / f"{take}.mp4", frames()))] == [(0, 74)]

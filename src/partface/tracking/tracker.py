@@ -40,6 +40,8 @@ SPEED = 4.0
 """How many of its own widths a hidden face may move in a second."""
 SAME = 1.5
 """The `likeness` needed to go on after a break. It is high, as one shot's light makes all its faces more alike."""
+UNMISTAKABLE = 4.5
+"""No look-alike reaches this. A face that slides behind something can pass for a dissolve, until it comes out again."""
 OTHER, POOR_AND_CLEAR = (-0.4, 0.5), (0.6, 0.9)
 """Below this `likeness` to its exemplars, a face that was followed without a break is somebody else's all the same.
 It rises with their quality: a badly compressed clip of one man gets below 0, and 1 stranger in 100 passes 0.5."""
@@ -255,12 +257,13 @@ class Tracker:
         pairs = [
             (likeness(self._comparer, early.portraits, late.portraits), early, late)
             for early in self._tracks
-            if early.lost and not early.dissolved
+            if early.lost
             for late in self._tracks
-            if late.last.seconds >= since and _may_follow(early, late)
+            if late.last.seconds >= since and _may_follow(early, late) and not (early.dissolved and late.fading_from)
         ]
         for alike, early, late in sorted(pairs, key=lambda pair: -pair[0]):
-            if alike >= SAME and early in self._tracks and late in self._tracks and _may_follow(early, late):
+            is_same = alike >= (UNMISTAKABLE if early.dissolved else SAME)
+            if is_same and early in self._tracks and late in self._tracks and _may_follow(early, late):
                 between = [one for one in self._tracks if _may_follow(early, one) and _may_follow(one, late)]
                 scraps = [one for one in between if self._is_scrap(one, early)]
                 # Whoever took their place for a while keeps it, and their own two tracks are joined as a person's.
