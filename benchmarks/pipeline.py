@@ -1,6 +1,7 @@
 """Whole jobs from the command line, start-up included, against the ArcFace script."""
 
 import compileall
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -11,28 +12,31 @@ from benchmarks.support.bench import PEER, PROGRAM, Bench, output
 from benchmarks.support.table import Row
 from benchmarks.support.timing import median_time, timed
 
+TURNS = 2
 LARGE_WIDTHS = {12: 4240, 24: 6000}
 """By megapixels."""
 
 
 def jobs(bench: Bench, kind: str, people: Path, probes: Path, *options: object) -> Iterator[Row]:
-    """Enrol `people`, and identify, scan and group `probes`."""
-    ours, theirs = (bench.folder(kind) / name for name in ("gallery.db", "gallery.json"))
-
-    def row(job: str, count: int, arguments: list[object], their_time: float) -> Row:
-        our_time, _ = timed(partial(bench.partface, *arguments, *options, "--format", "jsonl"))
-        return Row(f"{job} {count:,} {kind}, command line", our_time, PEER, their_time, faster=2)
-
-    def peers_time(*arguments: object) -> float:
-        return timed(partial(bench.peer, *arguments))[0]
-
-    # Where nobody stands out, as in many scenes, the script takes the most central face and we must be made to.
-    enrolling = ["enroll", ours, people, *["--force"] * (kind == "scenes")]
-    yield row("Enrol", len([*people.glob("*/*")]), enrolling, peers_time("enroll", theirs, people))
-    count, identifying = len([*probes.iterdir()]), peers_time("identify", bench.scratch / "peer.json", probes)
-    yield row("Identify", count, ["identify", bench.gallery(), probes], identifying)
-    yield row("Scan", count, ["scan", ours.with_name("archive.db"), probes], identifying)
-    yield row("Group", count, ["group", probes], peers_time("group", probes))
+    """Enrol `people`, and identify, scan and group `probes`. The sides take turns, and each one's best time counts."""
+    ours, theirs = defaultdict(list), defaultdict(list)
+    for turn in range(bench.size(TURNS, 1)):
+        new = bench.folder(f"{kind}/{turn}")
+        # Where nobody stands out, as in many scenes, the script takes the most central face and we must be made to.
+        enrolling = ["enroll", new / "people.db", people, *["--force"] * (kind == "scenes")]
+        for job, our_arguments, their_arguments in (
+            ("Enrol", enrolling, ["enroll", new / "people.json", people]),
+            ("Identify", ["identify", bench.gallery(), probes], ["identify", bench.scratch / "peer.json", probes]),
+            ("Scan", ["scan", new / "archive.db", probes], None),
+            ("Group", ["group", probes], ["group", probes]),
+        ):
+            ours[job].append(timed(partial(bench.partface, *our_arguments, *options, "--format", "jsonl"))[0])
+            if their_arguments:
+                theirs[job].append(timed(partial(bench.peer, *their_arguments))[0])
+    for job, times in ours.items():
+        count = len([*people.glob("*/*")] if job == "Enrol" else [*probes.iterdir()])
+        their_times = theirs[job] or theirs["Identify"]
+        yield Row(f"{job} {count:,} {kind}, command line", min(times), PEER, min(their_times), faster=2)
 
 
 def run(bench: Bench) -> Iterator[Row]:
