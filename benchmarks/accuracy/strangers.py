@@ -28,7 +28,7 @@ POOR = "dark", "noisy", "dithered", "tiny", "masked", "fragment", "old print", "
 YOUNG, POOR_FOR_OTHERS, FRAMES = ("infants", "children"), 12, 6
 """Every photo of the young is made poor in each way, and one in so many of the others."""
 SIZES, LARGEST, DRAWS = (1, 10, 100), 3000, {1: 30, 10: 10, 100: 6}
-HALVINGS = 10
+NAMED_SIZES, NAMED_DRAWS = (1, 10, 60), 30
 REPEATED = 5.5
 """FairFace holds a few people twice. Two clean photos that `fused` finds this rarely alike are not called strangers."""
 
@@ -100,20 +100,20 @@ def first_photos(data: Path) -> list[Photo]:
 
 
 def with_names(folder: Path) -> list:
-    """Half of some people enrolled from one photo each, and met by all photos of the rest. Nobody is here twice."""
+    """Some people enrolled from one photo each, and met by all photos of the rest. Nobody is here twice."""
     finder, files = Models().best_finder, sorted(folder.glob("*/*.jpg"))
     found = ordered_map(lambda file: probes.subject(finder, read_picture(file)), files)
     faces = {file: face for file, face in zip(files, found, strict=True) if face}
     _, first, person = np.unique([file.parent.name for file in faces], return_index=True, return_inverse=True)
     cells = []
     for name in METHODS:
-        encoder, rng, scores = methods.create(name, Models()).encoder, np.random.default_rng(0), []
+        encoder, rng = methods.create(name, Models()).encoder, np.random.default_rng(0)
         vectors = np.stack([*ordered_map(encoder.vector_of, faces.values())])
-        for _ in range(HALVINGS):
-            chosen = rng.permutation(len(first))[: len(first) // 2]
-            scores += best_scores(encoder.space, vectors[first[chosen]], vectors[~np.isin(person, chosen)])
-        cells.append(rates(scores))
-    return [f"{len(first) // 2} of {folder.parent.name} enrolled", *cells]
+        for size in NAMED_SIZES:
+            draws = (rng.permutation(len(first))[:size] for _ in range(NAMED_DRAWS))
+            pairs = ((vectors[first[chosen]], vectors[~np.isin(person, chosen)]) for chosen in draws)
+            cells.append(rates([score for pair in pairs for score in best_scores(encoder.space, *pair)]))
+    return [folder.parent.name, *cells]
 
 
 def run(args: Namespace) -> Iterator[list]:
@@ -125,6 +125,7 @@ def run(args: Namespace) -> Iterator[list]:
     yield [f"{len(kept):,} people, after leaving out {len(clean.traits) - len(kept)} photos as repeats"]
     pools = {name: kept[cohort[kept] == name] for name in np.unique(cohort)}
     young, adults = (kept[np.isin(cohort[kept], YOUNG, invert=invert)] for invert in (False, True))
+    yield ["People with names", *(f"{method}: {size} enrolled" for method in METHODS for size in NAMED_SIZES)]
     for folder in "rmfd/bare", "cfp/benchmark":
         yield with_names(args.data / folder)
     for method, space in spaces.items():

@@ -3,9 +3,12 @@ import math
 import numpy as np
 import pytest
 
+from partface.detection.crops import as_face
 from partface.matching.embeddings import person_means, unit
 from partface.matching.linkage import copies, mean_linkage, near_pairs
 from partface.matching.space import LOG_STEPS, NEAREST, Space, as_vectors, gallery_scores
+from partface.media.pictures import read_picture
+from partface.recognition.models import Models
 
 SEEDS = pytest.mark.parametrize("seed", range(5))
 LENGTH, TRAITS = 64, 4 + len(NEAREST)
@@ -56,8 +59,8 @@ def test_strangers_keep_to_the_promise_in_any_gallery_even_if_all_their_rarities
     rng, count = np.random.default_rng(0), 4000
     rarities = -np.log10(rng.random((count, people)) * 2) + np.where(np.arange(people) < alike, shift, -3)
     scores = np.array([gallery_scores(row, people)[0] for row in -np.sort(-rarities)[:, :10]])
-    assert np.mean(scores >= 2) < (0.025 if shift else 0.01)
-    assert np.mean(scores >= 1) > (0.001 if alike < 10 else 0.02)
+    assert np.mean(scores >= 2) < 0.01
+    assert np.mean(scores >= 1) > (0.001 if alike < 10 or shift else 0.02)
 
 
 @SEEDS
@@ -72,7 +75,7 @@ def test_a_twin_takes_nothing_away_but_a_crowd_does():
     alone, twin, crowd = (
         gallery_scores(np.array([9.0, *rest]), 10)[0] for rest in ([0.5] * 9, [8, *[0.5] * 8], [7] * 9)
     )
-    assert twin == pytest.approx(alone, abs=0.15)
+    assert twin == pytest.approx(alone, abs=0.2)
     assert crowd < 2 < 7 < alone
 
 
@@ -118,3 +121,17 @@ def test_linkage_keeps_two_tight_clusters_of_look_alikes_apart():
 def test_copies_chain_but_never_within_one_photo():
     pairs = np.array([[3, 4], [1, 3], [0, 1], [2, 5]])
     assert copies(pairs, 6, [{"a"}, set(), set(), set(), {"a"}, {"b"}]).tolist() == [0, 1, 2, 1, 1, 2]
+
+
+def test_a_gallery_of_a_kind_that_the_space_never_saw_names_few_strangers(networks, data):
+    """RMFD's retouched portraits are about ten times as often alike as their rarities say."""
+    encoder, files = Models().best_encoder, [*(data / "rmfd/bare").glob("*/*.jpg")]
+    photos = {person: sorted(file for file in files if file.parent == person) for person in {f.parent for f in files}}
+    people = [photos[person] for person in sorted(photos)]
+    enrolled, met = (
+        encoder.space.points(np.stack([encoder.vector_of(as_face(read_picture(file))) for file in some]))
+        for some in ([own[0] for own in people[::2]], [file for own in people[1::2] for file in own])
+    )
+    best = np.argsort(-met.directions @ enrolled.directions.T)[:, :10]
+    rarities = np.take_along_axis(encoder.space.rarities(met, enrolled), best, 1)
+    assert np.mean(gallery_scores(rarities, len(enrolled.traits))[:, 0] >= 2) < 0.02

@@ -31,6 +31,10 @@ FEWEST_CHANCES = 25
 any measured cohort is: relatives, or people of one age and style in one photographer's light."""
 _MARGIN, _MOST_RELIEF = 0.4, 0.4
 """In tenfold steps. The bar has about the first to spare, so runners-up that are no lower say nothing."""
+_BULK, _LUCK = 1.33, 0.25
+"""Below the bar, like strangers' rarities fall so much faster than the tail says. Runners-up stray by the second."""
+_CROWD_TAIL = 1.5
+"""A crowd's best stranger is further above the usual than its runners-up are."""
 _APART = 1e-3
 """Keeps two candidates from sharing a score."""
 _LENGTH = 1 + len(NEAREST)
@@ -139,11 +143,13 @@ def crowd_of(runners_up: Array, people: int) -> Array:
     """
     if (count := runners_up.shape[-1]) < 2:
         return np.zeros(1)
-    expected = np.log10(chances(people) / np.arange(count, 0, -1))
+    by_rank = np.log10(chances(people) / np.arange(count, 0, -1))
+    usual = np.stack([by_rank, np.minimum(by_rank, BAR_RARITY + _BULK * (by_rank - BAR_RARITY))])
     # The lower median, so that a twin or a person enrolled twice is no crowd.
-    excess = np.sort(np.sort(runners_up) - expected)[..., (count - 1) // 2, None]
-    relief = np.minimum(-excess - _MARGIN, min(_MOST_RELIEF, math.log10(chances(people) / chances(1))))
-    return np.where(excess > 0, excess, -np.maximum(relief, 0))
+    excess = np.sort(np.sort(runners_up)[..., None, :] - usual)[..., (count - 1) // 2]
+    relief = np.minimum(-excess[..., :1] - _MARGIN, min(_MOST_RELIEF, math.log10(chances(people) / chances(1))))
+    crowd: Array = _CROWD_TAIL * np.maximum(excess[..., 1:] - _LUCK, 0) - np.maximum(relief, 0)
+    return crowd
 
 
 def gallery_scores(rarities: Array, people: int) -> Array:
