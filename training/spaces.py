@@ -29,8 +29,9 @@ from training.tails import fit_tail
 SETTINGS = {"fused": (512, 0.1, 0.4), "local": (256, 0.2, 0.6)}
 """The length of a vector, and how strongly the scatter of all faces and that within one person are damped."""
 CENTRES, FEWEST_IN_CENTRE, FOLDS = 384, 20, 3
-REPEATED = 4.5
-"""The data sets without names hold some people twice. Two clean photos of this rarity are taken for such a person."""
+REPEATED, REPEATED_IF_YOUNG = 4.5, 6.5
+"""The data sets without names hold some people twice. Two clean photos of this rarity are taken for such a person.
+Two small children may well be as alike without being one, and leaving those out would loosen their threshold."""
 
 
 def axes_for(embeddings: np.ndarray, person: np.ndarray, method: str) -> np.ndarray:
@@ -107,7 +108,8 @@ def near_copies(directions: np.ndarray, labels: np.ndarray) -> np.ndarray:
 def repeats(space: Space, points: Points, labels: np.ndarray) -> np.ndarray:
     """(m, 2) rows that `fused` takes for one person, among the clean photos that have no name."""
     rows = np.flatnonzero((labels["kind"] == "whole") & ~np.isin(labels["cohort"], ["lfw", "cfp", "objects"]))
-    return rows[np.argwhere(space.rarities(points.at(rows), points.at(rows)) > REPEATED)]
+    bars = np.where(np.isin(labels["cohort"][rows], ["infants", "children"]), REPEATED_IF_YOUNG, REPEATED)
+    return rows[np.argwhere(space.rarities(points.at(rows), points.at(rows)) > np.maximum.outer(bars, bars))]
 
 
 def main(work: str, *methods: str) -> None:
