@@ -40,8 +40,8 @@ def starts_of(person: Array) -> Array:
 def person_means(vectors: Array, weights: Array, person: Array) -> Array:
     """(people, d) the mean of each person's (faces, d) vectors, by their (faces,) positive weights."""
     if len(person) and person[0] == person[-1]:
-        faces: Array = np.atleast_2d(weights @ vectors / weights.sum())
-    return faces
+        only: Array = np.atleast_2d(weights @ vectors / weights.sum())
+        return only
     starts = starts_of(person)
     counts = np.diff(starts, append=len(person))
     means = np.empty((len(starts), vectors.shape[1]), np.result_type(vectors, weights, 1.0))
