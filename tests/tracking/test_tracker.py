@@ -157,8 +157,8 @@ def test_what_another_face_hides_counts_as_covered(cast_gallery, encode, tmp_pat
 def test_a_print_on_a_shirt_has_no_track_and_a_photo_there_has(data, pair, tmp_path):
     gallery = partface.Gallery(tmp_path / "new.db", "local")
     gallery.enroll(*pair[0])
-    frame = next(islice(read_frames(data / "videos/intel_asl_yes.mkv"), 31, None)).pixels().copy()
-    assert len(partface.detect(frame, "local")) == 2
+    frames = (each.pixels().copy() for each in islice(read_frames(data / "videos/intel_asl_yes.mkv"), 20, None))
+    frame = next(each for each in frames if len(partface.detect(each, "local")) == 2)  # The skull is seldom seen.
     assert [row.box[1] < 120 for row in gallery.identify_stream([frame] * 60) if row.ended] == [True]
     frame[200:312, 260:352] = pair[0][1]
     assert len([row for row in gallery.identify_stream([frame] * 60) if row.ended]) == 2
