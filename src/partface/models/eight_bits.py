@@ -1,4 +1,4 @@
-"""A converted network in 8 bits, which a processor runs about three times as fast as floats.
+"""A converted network in 8 bits, which a processor with VNNI runs more than twice as fast as floats.
 
 ONNX Runtime's own quantiser has no PRelu, and gives all of a layer's channels one range. Here a channel's value is
 `step * (byte - zero)`, with a step of its own that is folded into the filters before and after it.
