@@ -38,8 +38,8 @@ def stand_in_network():
     model.graph.initializer.extend(onnx.numpy_helper.from_array(value, name) for name, value in constants.items())
     before = [
         make_node("Transpose", ["face"], ["colours"], perm=[0, 3, 1, 2]),
-        make_node("Cast", ["colours"], ["floats"], to=onnx.TensorProto.FLOAT),
-        make_node("Conv", ["floats", "to_planes", "levels"], ["grey_and_shown"]),
+        make_node("Cast", ["colours"], ["levels_of_colour"], to=onnx.TensorProto.FLOAT),
+        make_node("Conv", ["levels_of_colour", "to_planes", "levels"], ["grey_and_shown"]),
         make_node("Slice", ["grey_and_shown", "starts", "ends"], ["inner"]),
         make_node("Cast", ["inner"], ["bytes"], to=onnx.TensorProto.UINT8),
         make_node("Transpose", ["bytes"], ["pictures"], perm=[0, 2, 3, 1]),
