@@ -13,6 +13,7 @@ from tests.scenes import LEFT, MIDDLE, pair, scene
 
 @pytest.mark.parametrize("by", ["confirm", "enroll"])
 @pytest.mark.parametrize("scale", [1, 0.5, 1.7])
+@pytest.mark.usefixtures("networks")
 def test_a_copy_at_any_size_takes_the_face_from_the_wrong_person(gallery, people, by, scale):
     photo = pair(people[0][0], people[0][0]).crop((0, 0, 230, 300))
     gallery.enroll("Wrong", [*people[1][:3], photo], force=True)

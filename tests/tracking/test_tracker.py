@@ -93,6 +93,7 @@ def test_a_cut_to_somebody_else_in_the_same_place_and_room(tracks, shot, cast):
 
 
 @pytest.mark.parametrize(("first", "length"), [(0, 25), (2, 12), (4, 25), (6, 50), (8, 12), (10, 25)])
+@pytest.mark.usefixtures("networks")
 def test_a_dissolve_to_somebody_else(cast_gallery, encode, tmp_path, shot, cast, first, length):
     ada, bob = [*cast.values()][first : first + 2]
     shares = np.clip((np.arange(length + 45) - 22) / length, 0, 1)
